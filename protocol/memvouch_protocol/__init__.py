@@ -1,0 +1,1 @@
+"""The formats and rules of a memvouch ledger, as pure functions: no I/O, clock or randomness."""

@@ -1,0 +1,222 @@
+"""Events, which agents sign, and entries, which are events as the log holds them."""
+
+from hashlib import sha256
+from typing import Annotated, Literal, get_args
+
+import msgspec
+
+from memvouch_protocol import canonical
+from memvouch_protocol.canonical import Bytes16, Bytes32, Bytes64, Count, Record
+from memvouch_protocol.errors import Malformed, UpgradeNeeded
+from memvouch_protocol.ids import AGENT, FOLDER
+from memvouch_protocol.keys import Identity, PublicKeys
+from memvouch_protocol.limits import MAX_ENTRY_BYTES, MAX_GROUP_PARTS
+
+VERSION = 1
+OPERATOR = "operator"
+SIGNING_PREFIX = b"memvouch/event/v1\n"
+
+AgentName = Annotated[str, msgspec.Meta(pattern=rf"\A{AGENT}\Z")]
+FolderName = Annotated[str, msgspec.Meta(pattern=rf"\A{FOLDER}\Z")]
+LedgerId = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+Role = Literal["operator", "reviewer", "moderator", "registrar", "agent", "reader"]
+Status = Literal["active", "archived", "quarantined", "forgotten"]
+
+
+class Seen(Record, frozen=True):
+    """The latest checkpoint that the author verified."""
+
+    size: Count
+    root: Bytes32
+
+
+class Part(Record, frozen=True, array_like=True):
+    """Marks one event of a group, which lands whole or not at all."""
+
+    group: Bytes16
+    number: Count
+    count: Annotated[int, msgspec.Meta(ge=2, le=MAX_GROUP_PARTS)]
+
+
+class Place(Record, frozen=True):
+    """Where a memory lives. With no owner, that is in the shared space."""
+
+    folder: FolderName
+    slot: Bytes32
+    owner: AgentName | None = None
+
+    def address(self) -> bytes:
+        """The place as one value. No name holds a slash, so no two places share an address."""
+        return folder_address(self.owner, self.folder) + self.slot
+
+    def at(self, entry: int | None) -> "Version":
+        return Version(self.folder, self.slot, self.owner, entry)
+
+
+class Version(Place, frozen=True):
+    """A memory as one entry wrote it. With no entry: the slot has never been written."""
+
+    entry: Count | None = None
+
+
+class Head(Record, frozen=True):
+    """The last entry that changed a folder. With no entry: nothing ever has."""
+
+    folder: FolderName
+    owner: AgentName | None = None
+    entry: Count | None = None
+
+
+class Change(Place, frozen=True, kw_only=True):
+    content: Bytes32  # SHA-256 of the blob
+    prev: Count | None = None  # the version that this one replaces
+    status: Status = "active"
+    keeps: Count | None = None  # the version that brought this blob; if none, this change does
+    carries: tuple[Version, ...] = ()  # versions whose text goes into this one
+
+
+class Genesis(Record, frozen=True):
+    log_key: Bytes32
+    operator: PublicKeys
+    random: Bytes32
+
+    def ledger_id(self) -> str:
+        return sha256(canonical.encode(self)).hexdigest()
+
+
+class Enrolment(Record, frozen=True):
+    """What an agent is, from this entry on."""
+
+    role: Role
+    keys: PublicKeys
+    seat: Bytes16 | None = None
+    expires: Count | None = None
+
+
+class Agent(Record, frozen=True):
+    action: Literal["add", "rotate", "revoke"]
+    name: AgentName
+    enrolment: Enrolment | None = None  # absent from a revocation, and only from that
+
+
+class Write(Record, frozen=True):
+    changes: Annotated[tuple[Change, ...], msgspec.Meta(min_length=1)]
+    based_on: tuple[Count, ...] = ()
+    expect: tuple[Version, ...] = ()
+    expect_heads: tuple[Head, ...] = ()
+
+
+class Read(Record, frozen=True):
+    versions: tuple[Version, ...] = ()
+    at: Count | None = None  # the size of the log that was read, if less than `seen.size`
+    query: Bytes32 | None = None
+
+
+class _Event(Record, frozen=True, kw_only=True, tag_field="kind"):
+    v: Literal[1]
+    ledger: LedgerId
+    author: AgentName
+    nonce: Bytes16
+    seen: Seen
+    run: Bytes16 | None = None
+    part: Part | None = None
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class GenesisEvent(_Event, frozen=True, tag="genesis"):
+    body: Genesis
+
+
+class AgentEvent(_Event, frozen=True, tag="agent"):
+    body: Agent
+
+
+class WriteEvent(_Event, frozen=True, tag="write"):
+    body: Write
+
+
+class ReadEvent(_Event, frozen=True, tag="read"):
+    body: Read
+
+
+Body = Genesis | Agent | Write | Read
+Event = GenesisEvent | AgentEvent | WriteEvent | ReadEvent
+
+EVENT_OF_BODY = {event.__annotations__["body"]: event for event in get_args(Event)}
+KINDS = tuple(event.__struct_config__.tag for event in get_args(Event))
+
+
+class Entry(Record, frozen=True):
+    event: Event
+    sig: Bytes64
+    time: Count  # the sequencer's clock, in milliseconds since 1970
+
+
+class _AnyEvent(msgspec.Struct):
+    """The two fields that every version of the format keeps."""
+
+    v: int
+    kind: str
+
+
+class _AnyEntry(msgspec.Struct):
+    event: _AnyEvent
+
+
+_EVENT: "msgspec.json.Decoder[Event]" = msgspec.json.Decoder(Event)
+_ENTRY = msgspec.json.Decoder(Entry)
+_ANY_EVENT = msgspec.json.Decoder(_AnyEvent)
+_ANY_ENTRY = msgspec.json.Decoder(_AnyEntry)
+
+
+def folder_address(owner: str | None, folder: str) -> bytes:
+    return f"{owner or ''}/{folder}/".encode()
+
+
+def sign_event(event: Event, signer: Identity) -> tuple[bytes, bytes]:
+    """The event's canonical bytes, and their signature."""
+    data = canonical.encode(event)
+    return data, signer.sign(SIGNING_PREFIX + data)
+
+
+def signed_message(entry: Entry) -> bytes:
+    return SIGNING_PREFIX + canonical.encode(entry.event)
+
+
+def decode_event(data: bytes) -> Event:
+    _check_size(data)
+    try:
+        return canonical.decode(_EVENT, data, "The event", "E1")
+    except Malformed:
+        _refuse_newer(canonical.parse(_ANY_EVENT, data, "The event", "E1"))
+        raise
+
+
+def encode_entry(entry: Entry) -> bytes:
+    data = canonical.encode(entry)
+    _check_size(data)
+    return data
+
+
+def decode_entry(data: bytes) -> Entry:
+    _check_size(data)
+    try:
+        return canonical.decode(_ENTRY, data, "The entry", "E1")
+    except Malformed:
+        _refuse_newer(canonical.parse(_ANY_ENTRY, data, "The entry", "E1").event)
+        raise
+
+
+def _check_size(data: bytes) -> None:
+    if len(data) > MAX_ENTRY_BYTES:
+        raise Malformed(f"An entry may hold at most {MAX_ENTRY_BYTES} bytes.", check="E1")
+
+
+def _refuse_newer(event: _AnyEvent) -> None:
+    if event.v > VERSION:
+        raise UpgradeNeeded(f"The event is in format {event.v}, which is newer.", check="E2")
+    if event.v == VERSION and event.kind not in KINDS:
+        raise UpgradeNeeded(f"The event is of a newer kind, {event.kind[:40]!r}.", check="E2")

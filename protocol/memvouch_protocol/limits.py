@@ -1,0 +1,30 @@
+"""Every limit of size, nesting and time. `docs/limits.md` explains them to users."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+# Part of the format: changing one changes which logs are valid.
+MAX_INTEGER = 2**53 - 1
+MAX_ENTRY_BYTES = 65_535
+MAX_BLOB_BYTES = 16 * MIB  # JSON escapes can make a text six times as long
+MAX_KEY_BYTES = 1024
+MAX_NESTING = 32
+MAX_GROUP_PARTS = 65_536
+EVENT_WINDOW_MS = 10 * 60 * 1000
+
+# What a verifier agrees to read.
+MAX_NOTE_BYTES = 64 * KIB
+MAX_NOTE_SIGNATURES = 100
+MAX_RECEIPT_BYTES = 256 * MIB
+
+# Admission: what a client or a sequencer takes in. These may change freely.
+MAX_TEXT_BYTES = 2 * MIB
+MAX_TITLE_CHARS = 1000
+MAX_LABELS = 256  # tags on one memory, and likewise sources
+MAX_LABEL_CHARS = 2048
+MAX_METADATA_BYTES = 256 * KIB
+MAX_QUERY_CHARS = 128 * KIB
+MAX_QUERY_TERMS = 64
+MAX_RESULTS = 10_000
+MAX_MARKDOWN_FILE_BYTES = 32 * MIB
+MAX_SMALL_FILE_BYTES = 1 * MIB  # keys, passphrases, settings

@@ -1,0 +1,32 @@
+"""The rule book: whether an entry may come next, and what it changes.
+
+The sequencer runs it before it appends and an auditor runs it again, so it depends on nothing
+but the log: it has no clock, and never sees a memory's text.
+"""
+
+from typing import assert_never
+
+from memvouch_protocol.events import AgentEvent, Entry, GenesisEvent, ReadEvent, WriteEvent
+from memvouch_protocol.rules import agents, envelope, memories
+from memvouch_protocol.state import Effects, Log
+
+
+def apply(log: Log, entry: Entry, signer: bytes | None = None) -> Effects:
+    """The effects of appending `entry`; a refusal is raised. Nothing is changed either way.
+
+    `signer` is a key under which the caller has already verified the entry's signature.
+    """
+    event = entry.event
+    if isinstance(event, GenesisEvent):
+        return agents.genesis(log, entry, event)
+    author = envelope.authenticate(log, entry, signer)
+    effects = envelope.admit(log, entry)
+    if isinstance(event, WriteEvent):
+        memories.write(log, event, author, effects)
+    elif isinstance(event, ReadEvent):
+        memories.read(log, event)
+    elif isinstance(event, AgentEvent):
+        agents.agent(log, event, author, effects)
+    else:
+        assert_never(event)
+    return effects

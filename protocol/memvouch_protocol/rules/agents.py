@@ -1,0 +1,111 @@
+"""The rules for `genesis` and `agent`: who exists, and under which key."""
+
+from msgspec.structs import replace
+
+from memvouch_protocol.checkpoints import LogKey
+from memvouch_protocol.errors import Conflict, Denied, Malformed, NotFound, Tampered
+from memvouch_protocol.events import (
+    OPERATOR,
+    AgentEvent,
+    Enrolment,
+    Entry,
+    GenesisEvent,
+    Seen,
+    signed_message,
+)
+from memvouch_protocol.keys import PublicKeys, is_signed
+from memvouch_protocol.merkle import EMPTY_ROOT
+from memvouch_protocol.state import (
+    LEDGER_KEY,
+    AgentRow,
+    Effects,
+    IndexRow,
+    LedgerRow,
+    Log,
+    agent_key,
+    public_key_key,
+)
+
+
+def genesis(log: Log, entry: Entry, event: GenesisEvent) -> Effects:
+    if log.size != 0:
+        raise Malformed("Only entry 0 may be a genesis.", check="G1")
+    operator = Enrolment("operator", event.body.operator)
+    effects: Effects = {
+        LEDGER_KEY: LedgerRow(event.ledger, check_genesis(entry, event)),
+        agent_key(OPERATOR): AgentRow(operator, OPERATOR, (0,)),
+    }
+    _claim_keys(log, operator.keys, effects)
+    return effects
+
+
+def check_genesis(entry: Entry, event: GenesisEvent) -> LogKey:
+    """The first log key, provided that the entry is the genesis of the ledger that it names."""
+    expected = (event.body.ledger_id(), OPERATOR, Seen(0, EMPTY_ROOT), None)
+    if (event.ledger, event.author, event.seen, event.part) != expected:
+        raise Tampered("The genesis entry does not match its ledger id.", check="G2")
+    if not is_signed(event.body.operator.sign, signed_message(entry), entry.sig):
+        raise Tampered("The genesis entry is not signed by its operator.", check="G2")
+    return LogKey(f"memvouch/{event.ledger}", event.body.log_key)
+
+
+def agent(log: Log, event: AgentEvent, author: AgentRow, effects: Effects) -> None:
+    body = event.body
+    check_authority(event, author.enrolment)
+    known = log.state.agent(body.name)
+    if body.action == "add":
+        if known is not None:
+            raise Conflict(
+                f"The name {body.name} is taken, and a name is never used again.",
+                "Choose another name.",
+                check="K3",
+            )
+    elif known is None or known.revoked:
+        raise NotFound(f"There is no active agent named {body.name}.", check="K4")
+    elif event.author not in (OPERATOR, known.enrolled_by):
+        raise Denied(f"{event.author} did not enrol {body.name}.", check="K2")
+
+    if body.enrolment is not None:
+        _claim_keys(log, body.enrolment.keys, effects)
+        before = known.entries if known else ()
+        row = AgentRow(body.enrolment, event.author, (*before, log.size))
+    else:
+        assert known is not None  # only `revoke` has no enrolment, and it found its agent
+        row = replace(known, entries=(*known.entries, log.size), revoked=True)
+    effects[agent_key(body.name)] = row
+
+
+def check_authority(event: AgentEvent, author: Enrolment) -> None:
+    """The part of the rule that needs no state, so that a receipt's reader can apply it too."""
+    body, enrolment = event.body, event.body.enrolment
+    if (enrolment is None) != (body.action == "revoke"):
+        raise Malformed("Adding and rotating take an enrolment; revoking does not.", check="K1")
+    if body.name == OPERATOR or (enrolment is not None and enrolment.role == "operator"):
+        raise Denied("A ledger has one operator, which no agent event changes.", check="K1")
+    if author.role == "operator":
+        return
+    if author.role != "registrar":
+        raise Denied(
+            f"{event.author} may not manage agents.",
+            "Act as the operator or a registrar.",
+            check="K2",
+        )
+    if enrolment is not None and (
+        enrolment.role not in ("agent", "reader")
+        or enrolment.seat != author.seat
+        or enrolment.expires is None
+        or (author.expires is not None and enrolment.expires > author.expires)
+    ):
+        raise Denied(
+            "A registrar enrols only agents and readers, in its own seat, that expire no later "
+            "than it does.",
+            "Give an expiry, or act as the operator.",
+            check="K2",
+        )
+
+
+def _claim_keys(log: Log, keys: PublicKeys, effects: Effects) -> None:
+    for key in (public_key_key(keys.sign), public_key_key(keys.box)):
+        if log.state.row(key) is not None:
+            raise Conflict("That key has served an agent before.", "Make a new key.", check="K5")
+        effects[key] = IndexRow(log.size)

@@ -1,0 +1,138 @@
+"""The loop behind everything that copies or checks a whole log: fetch, verify, apply."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from memvouch_protocol import merkle, tiles
+from memvouch_protocol.blobs import brought_by, open_blob
+from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint, open_checkpoint
+from memvouch_protocol.errors import MemvouchError, Tampered, Unavailable, Untrusted, UpgradeNeeded
+from memvouch_protocol.events import Entry, decode_entry
+from memvouch_verifier.replica import Replica
+from memvouch_verifier.sources import ExportFolder, Source
+from memvouch_verifier.tree import TiledTree
+from memvouch_verifier.trust import parse_ledger_id, trusted_genesis
+
+Progress = Callable[[int, int], None]
+"""Is told how many things are done, and how many there are."""
+
+
+class Audit(Struct, frozen=True):
+    """Every entry of this log is unaltered, signed by its author, and allowed by the rules."""
+
+    ledger: str
+    size: int
+    root: str
+    blobs: int
+    stale: bool  # a newer checkpoint of this ledger is known
+
+
+class Followed(NamedTuple):
+    index_in_log: int
+    data: bytes
+    entry: Entry
+    blobs: list[bytes]
+
+
+class Follower:
+    """Yields a source's entries as they pass. The whole is proved only once they run out."""
+
+    def __init__(self, source: Source, ledger: str) -> None:
+        self._source = source
+        self._ledger = ledger
+        self.note = source.checkpoint()
+        self.checkpoint = claimed_checkpoint(self.note)
+        self.replica = Replica()
+
+    def __iter__(self) -> Iterator[Followed]:
+        index = None  # of the entry in hand, for the report
+        try:
+            tree = TiledTree(self._source, self.checkpoint)
+            for tile in tiles.tiles_of(0, self.checkpoint.size):
+                index = None
+                leaves = tree.hashes(tile)
+                index = self.replica.size
+                entries, blobs = self._source.entries(tile), self._source.blobs(tile)
+                for index, leaf in zip(tile.positions, leaves, strict=True):
+                    yield self._take(index, next(entries), leaf, blobs)
+                    if index == 0:
+                        index = None
+                        self._check_signature()
+                index = None
+                if next(blobs, None) is not None:
+                    raise Tampered(f"{tile.blobs_path} holds a blob of no entry.", check="A4")
+            self._check_signature()
+            if self.replica.state.group() is not None:
+                raise Tampered("The checkpoint falls inside a group.", check="A5")
+        except MemvouchError as error:
+            raise _finding(error, index) from None
+
+    def _take(self, index: int, data: bytes, leaf: bytes, blobs: Iterator[bytes]) -> Followed:
+        if merkle.leaf_hash(data) != leaf:
+            raise Tampered("It is not the entry that the log signed.", check="A3")
+        entry = decode_entry(data)
+        if index == 0:
+            trusted_genesis(entry, self._ledger)
+        self.replica.append(entry, leaf)
+        brought = []
+        for change in brought_by(entry.event):
+            blob = next(blobs, b"")
+            if not blob:
+                raise Tampered("The text of a memory that it wrote is missing.", check="A4")
+            open_blob(self._ledger, change, blob)
+            brought.append(blob)
+        return Followed(index, data, entry, brought)
+
+    def _check_signature(self) -> None:
+        ledger = self.replica.state.ledger()
+        if ledger is None:
+            raise Tampered("The log is empty: it has no genesis.", check="G1")
+        open_checkpoint(self.note, ledger.log_key)
+
+
+def _finding(error: MemvouchError, index: int | None) -> MemvouchError:
+    """A refusal met inside a signed log is evidence of tampering, whatever its own family."""
+    if isinstance(error, Unavailable) or (isinstance(error, Untrusted) and error.check == "G3"):
+        return error
+    message = error.message if index is None else f"Entry {index}: {error.message}"
+    if isinstance(error, UpgradeNeeded):
+        return UpgradeNeeded(message, check=error.check, entry=index)
+    hint = "Do not rely on this copy. Keep it as evidence, and compare it with another."
+    return Tampered(message, hint, check=error.check, entry=index)
+
+
+def audit(
+    source: Source | str | os.PathLike[str],
+    *,
+    trust: str,
+    known: Iterable[Checkpoint] = (),
+    progress: Progress | None = None,
+) -> Audit:
+    """Replay an export of the ledger whose id is `trust`. The first finding is raised.
+
+    `known` holds checkpoints seen elsewhere: the log must agree with each that it reaches.
+    """
+    ledger = parse_ledger_id(trust)
+    if isinstance(source, str | os.PathLike):
+        source = ExportFolder(Path(source).expanduser())
+    follower = Follower(source, ledger)
+    size, blobs = follower.checkpoint.size, 0
+    for followed in follower:
+        blobs += len(followed.blobs)
+        if progress is not None:
+            progress(followed.index_in_log + 1, size)
+    stale = False
+    for checkpoint in known:
+        if checkpoint.size > size:
+            stale = True
+        elif follower.replica.root(checkpoint.size) != checkpoint.root:
+            raise Tampered(
+                f"The log has forked: its first {checkpoint.size} entries are not those known.",
+                "Keep both copies as evidence.",
+                check="A6",
+            )
+    return Audit(ledger, size, follower.checkpoint.root.hex(), blobs, stale)

@@ -1,0 +1,175 @@
+"""Checking a receipt offline. The steps are checks P1 to P8 of `specs/checks.md`."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from memvouch_protocol import merkle
+from memvouch_protocol.blobs import Content, open_blob, query_commitment
+from memvouch_protocol.checkpoints import claimed_checkpoint, open_checkpoint
+from memvouch_protocol.errors import Malformed, Tampered
+from memvouch_protocol.events import (
+    AgentEvent,
+    Change,
+    Entry,
+    GenesisEvent,
+    ReadEvent,
+    Status,
+    WriteEvent,
+    decode_entry,
+)
+from memvouch_protocol.limits import MAX_RECEIPT_BYTES
+from memvouch_protocol.receipts import Receipt, ReceiptEntry, decode_receipt
+from memvouch_verifier.files import read_bounded
+from memvouch_verifier.trust import Keyring, parse_ledger_id
+
+NOT_PROVED = (
+    "That the rules held (the key was not revoked, what was read was current): that is the "
+    "sequencer's claim until an audit confirms it.",
+    "That everyone else was shown this same log.",
+    "That the agent's model used what it was given, or that a search left nothing out.",
+    "The times, which are the sequencer's claim.",
+)
+
+
+class ProvedMemory(Struct, frozen=True):
+    """A memory that was read or written. Where it was `absent`, there is no version or author."""
+
+    folder: str
+    status: Status | str
+    version: int | None = None
+    author: str | None = None
+    content: Content | None = None  # only if the receipt discloses it
+
+
+class ProvedEntry(Struct, frozen=True):
+    entry: int
+    kind: str
+    author: str
+    time: int
+    run: str | None
+    memories: tuple[ProvedMemory, ...]
+    based_on: tuple[int, ...]
+    query: str | None
+
+
+class Proved(Struct, frozen=True):
+    """These entries are in this ledger's log, each signed by its author."""
+
+    ledger: str
+    size: int
+    entries: tuple[ProvedEntry, ...]
+    not_proved: tuple[str, ...] = NOT_PROVED
+
+
+def verify(receipt: Receipt | bytes | os.PathLike[str], *, trust: str) -> Proved:
+    """What a receipt proves about the ledger whose id is `trust`. Any failure is raised.
+
+    The receipt may be given as a value, as the bytes of its file, or as that file's path.
+    """
+    ledger = parse_ledger_id(trust)
+    if not isinstance(receipt, Receipt | bytes):
+        receipt = read_bounded(receipt, MAX_RECEIPT_BYTES)
+    receipt = decode_receipt(bytes(receipt))  # P1
+
+    items = {item.index: item for item in receipt.entries}
+    if len(items) != len(receipt.entries) or not {0, *receipt.subjects} <= items.keys():  # P2
+        raise Malformed("The receipt repeats an entry, or lacks one that it needs.", check="P2")
+
+    note = receipt.checkpoint.encode()
+    claimed = claimed_checkpoint(note)
+    for index, item in items.items():  # P3
+        leaf = merkle.leaf_hash(item.entry.encode())
+        merkle.verify_inclusion(leaf, index, claimed.size, item.proof, claimed.root)
+
+    about: dict[str, list[tuple[int, Entry]]] = defaultdict(list)
+    keyring = Keyring(ledger, decode_entry(items[0].entry.encode()), about.__getitem__)
+    checkpoint = open_checkpoint(note, keyring.log_key)  # P4
+
+    entries = {index: decode_entry(item.entry.encode()) for index, item in items.items()}
+    for index, entry in entries.items():
+        if isinstance(entry.event, AgentEvent):
+            about[entry.event.body.name].append((index, entry))
+    for index, entry in entries.items():  # P5
+        keyring.authenticate(index, entry)
+
+    _check_complete(receipt.subjects, entries)  # P6
+    written = {
+        (index, change.address()): memory
+        for index, item in items.items()
+        for change, memory in _written(ledger, item, entries[index])  # P7
+    }
+    subjects = sorted(set(receipt.subjects))
+    proved = (_proved(items[index], entries[index], written) for index in subjects)
+    return Proved(ledger, checkpoint.size, tuple(proved))
+
+
+def cited_by(entry: Entry) -> set[int]:
+    """The entries, other than those about agents, that a receipt for this one must hold."""
+    if isinstance(entry.event, ReadEvent):
+        return {v.entry for v in entry.event.body.versions if v.entry is not None}
+    return set()
+
+
+def group_of(index: int, entry: Entry) -> range:
+    part = entry.event.part
+    if part is None:
+        return range(index, index + 1)
+    return range(index - part.number, index - part.number + part.count)
+
+
+def _check_complete(subjects: Iterable[int], entries: Mapping[int, Entry]) -> None:
+    needed = set(subjects)
+    for group in {group_of(index, entries[index]) for index in needed}:
+        if not needed.issuperset(group):
+            raise Tampered("The receipt holds only part of a group.", check="P6")
+    needed.update(*(cited_by(entries[index]) for index in needed))
+    held = {i for i, e in entries.items() if not isinstance(e.event, GenesisEvent | AgentEvent)}
+    if not held <= needed <= entries.keys():
+        raise Tampered("The receipt's entries are not those that its subject cites.", check="P6")
+
+
+def _written(
+    ledger: str, item: ReceiptEntry, entry: Entry
+) -> Iterable[tuple[Change, ProvedMemory]]:
+    event = entry.event
+    changes = event.body.changes if isinstance(event, WriteEvent) else ()
+    blobs = {disclosure.change: disclosure.blob.encode() for disclosure in item.blobs}
+    if len(blobs) != len(item.blobs) or any(position >= len(changes) for position in blobs):
+        raise Tampered("The receipt discloses text that no change commits to.", check="P7")
+    for position, change in enumerate(changes):
+        content = open_blob(ledger, change, blobs[position]).memory if position in blobs else None
+        yield change, ProvedMemory(change.folder, change.status, item.index, event.author, content)
+
+
+def _proved(
+    item: ReceiptEntry, entry: Entry, written: Mapping[tuple[int, bytes], ProvedMemory]
+) -> ProvedEntry:
+    event = entry.event
+    memories = []
+    if isinstance(event, WriteEvent):
+        memories = [written[item.index, change.address()] for change in event.body.changes]
+    elif isinstance(event, ReadEvent):
+        for version in event.body.versions:
+            if version.entry is None:
+                memories.append(ProvedMemory(version.folder, "absent"))
+            elif version.entry < item.index and (version.entry, version.address()) in written:
+                memories.append(written[version.entry, version.address()])
+            else:
+                raise Tampered("The read names a version that was never written.", check="P6")
+    if item.query is not None:  # P8
+        committed = event.body.query if isinstance(event, ReadEvent) else None
+        if query_commitment(item.query.salt, item.query.text) != committed:
+            raise Tampered("The disclosed query is not the one that was signed.", check="P8")
+    return ProvedEntry(
+        entry=item.index,
+        kind=event.kind,
+        author=event.author,
+        time=entry.time,
+        run=event.run.hex() if event.run else None,
+        memories=tuple(memories),
+        based_on=event.body.based_on if isinstance(event, WriteEvent) else (),
+        query=item.query.text if item.query else None,
+    )

@@ -1,0 +1,99 @@
+"""From the ledger id, the one thing known beforehand, to every agent's key."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from memvouch_protocol.errors import Malformed, MemvouchError, Tampered, Untrusted
+from memvouch_protocol.events import (
+    OPERATOR,
+    AgentEvent,
+    Enrolment,
+    Entry,
+    GenesisEvent,
+    signed_message,
+)
+from memvouch_protocol.keys import is_signed
+from memvouch_protocol.rules.agents import check_authority, check_genesis
+
+AgentEntries = Callable[[str], Iterable[tuple[int, Entry]]]
+"""Gives entries about an agent, with their indexes. Each is already known to be in the log."""
+
+
+def parse_ledger_id(typed: str) -> str:
+    ledger = typed.strip().lower()
+    if not re.fullmatch("[0-9a-f]{64}", ledger):
+        raise Malformed(
+            "A ledger id is 64 hexadecimal digits.",
+            "Ask the ledger's operator for it: `memvouch status` shows it.",
+        )
+    return ledger
+
+
+def trusted_genesis(entry: Entry, ledger: str) -> GenesisEvent:
+    event = entry.event
+    if not isinstance(event, GenesisEvent):
+        raise Tampered("Entry 0 is not a genesis.", check="G1", entry=0)
+    if event.body.ledger_id() != ledger:
+        raise Untrusted(
+            f"This is not from the trusted ledger {ledger}.",
+            "Check the id with the ledger's operator. Never take it from the data being checked.",
+            check="G3",
+        )
+    return event
+
+
+class Keyring:
+    """Checks who signed an entry, from a few other entries rather than from the whole log.
+
+    Only a full audit can show that no revocation or rotation has been left out of those.
+    """
+
+    def __init__(self, ledger: str, genesis: Entry, agent_entries: AgentEntries) -> None:
+        event = trusted_genesis(genesis, ledger)
+        self.ledger = ledger
+        self.log_key = check_genesis(genesis, event)
+        self._operator = Enrolment("operator", event.body.operator)
+        self._agent_entries = agent_entries
+        self._authorised: set[int] = set()
+
+    def authenticate(self, index: int, entry: Entry) -> Enrolment:
+        """What the entry's author was at the time, provided that it signed the entry."""
+        event = entry.event
+        enrolment = self.enrolment(event.author, index)
+        if (
+            event.ledger != self.ledger
+            or (enrolment.expires is not None and entry.time >= enrolment.expires)
+            or not is_signed(enrolment.keys.sign, signed_message(entry), entry.sig)
+        ):
+            raise Tampered(
+                f"Entry {index} is not signed by a valid key of {event.author}.",
+                check="P5",
+                entry=index,
+            )
+        return enrolment
+
+    def enrolment(self, name: str, before: int) -> Enrolment:
+        """What an agent was just before that entry."""
+        if name == OPERATOR:
+            return self._operator
+        index, entry, event = self._latest(name, before)
+        if index not in self._authorised:
+            # Only the operator enrols a registrar, so an honest chain has at most two links.
+            author = event.author
+            if author != OPERATOR and self._latest(author, index)[2].author != OPERATOR:
+                raise Tampered(f"{author} had no right to enrol {name}.", check="P5", entry=index)
+            try:
+                check_authority(event, self.authenticate(index, entry))
+            except MemvouchError as error:
+                raise Tampered(error.message, check="P5", entry=index) from None
+            self._authorised.add(index)
+        if event.body.enrolment is None:
+            raise Tampered(f"{name} was revoked before entry {before}.", check="P5", entry=before)
+        return event.body.enrolment
+
+    def _latest(self, name: str, before: int) -> tuple[int, Entry, AgentEvent]:
+        for index, entry in sorted(self._agent_entries(name), key=lambda pair: -pair[0]):
+            event = entry.event
+            if index < before and isinstance(event, AgentEvent) and event.body.name == name:
+                return index, entry, event
+        raise Tampered(f"Nothing shows that {name} was ever enrolled.", check="P5", entry=before)
