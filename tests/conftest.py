@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Every test has a home of its own, and none of the caller's settings."""
+    for name in list(os.environ):
+        if name.startswith("MEMVOUCH_") and name != "MEMVOUCH_TEST_DATA":
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("MEMVOUCH_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public test files: RFC 8785 and Merkle vectors, and real memory files."""
+    folder = os.environ.get("MEMVOUCH_TEST_DATA")
+    if not folder:
+        pytest.skip("MEMVOUCH_TEST_DATA does not name the folder of public test files")
+    return Path(folder)
