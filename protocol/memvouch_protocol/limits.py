@@ -27,4 +27,7 @@ MAX_QUERY_CHARS = 128 * KIB
 MAX_QUERY_TERMS = 64
 MAX_RESULTS = 10_000
 MAX_MARKDOWN_FILE_BYTES = 32 * MIB
+MAX_PAGE_SECTIONS = 100_000
+MAX_JSON_LINE_CHARS = 16 * MIB
+MAX_FILE_NAME_BYTES = 120  # in the Markdown view; a longer name is shortened
 MAX_SMALL_FILE_BYTES = 1 * MIB  # keys, passphrases, settings
