@@ -7,8 +7,10 @@ import msgspec
 
 from memvouch.pages.json_text import read_json, write_json
 from memvouch.pages.slugs import valid_name
+from memvouch_protocol.blobs import check_nesting
 from memvouch_protocol.canonical import Record
 from memvouch_protocol.errors import Malformed
+from memvouch_protocol.limits import MAX_KEY_BYTES
 
 _PLAIN_NAME = re.compile(r'[^\s"{<>]+')
 _NAME = re.compile(r'"(?:[^"\\]|\\.)*+"|[^{]*')
@@ -41,11 +43,14 @@ def read_anchor(line: str, number: int) -> tuple[str, Fields]:
     try:
         name = read_json(spelled) if spelled.startswith('"') else spelled.strip()
         fields = msgspec.convert(read_json(rest), Fields) if rest else Fields()
+        check_nesting(fields.metadata)
         if not name:
             raise Malformed("it has no name")
+        if len(name) > MAX_KEY_BYTES:
+            raise Malformed("its name is too long for an id")
     except (Malformed, msgspec.ValidationError) as error:
         raise Malformed(
-            f"The anchor on line {number} cannot be read: {str(error)[:200]}.",
+            f"The anchor on line {number} cannot be read: {str(error)[:200].rstrip('.')}.",
             'Write it as <!-- @id: name --> or <!-- @id: name {"tags": ["a"]} -->.',
         ) from None
     return valid_name(name), fields

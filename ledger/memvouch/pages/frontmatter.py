@@ -21,6 +21,7 @@ _RESERVED = ("title", "tags", "sources", "confidence", "weight", _OWN_KEY)
 _PLAIN = re.compile(r"[^\W\d_][\w ./()'-]{0,200}(?<! )|[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _YAML_WORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 _ENTRY = re.compile(r"""(?:"([^"\\]*)"|'([^']*)'|([\w$@][^:]*(?::[^: \t]+)*)):(?:[ \t]|\Z)""")
+_ITEM = re.compile(r"([ \t]*)- ++(?!.*:(?:[ \t]|\Z))([\w#@].*)")
 _COMMENT = re.compile(r"(?:\A|[ \t])#(?:[ \t]|\Z)")  # `Fix #12` and `#tag` are meant as text
 _NUMBER = re.compile(r"-?[0-9]{1,400}(\.[0-9]+)?(e[-+][0-9]+)?")
 _WORDS = {"true": True, "false": False, "null": None, "": None}
@@ -36,7 +37,7 @@ class Notes(Record, frozen=True):
 
 class Frontmatter(msgspec.Struct, frozen=True):
     length: int = 0  # in lines
-    fields: dict[str, Any] = {}  # noqa: RUF012 (named as in Content)
+    fields: dict[str, Any] = {}  # named as in Content
     notes: Notes = Notes()
 
 
@@ -112,7 +113,10 @@ def _value(lines: list[str]) -> Any:
     one_line = all(map(_is_filler, lines[1:]))
     typed = lines[0].strip(" \t")
     if one_line and not typed.startswith(("[", "{", '"', "'")):
-        return plain_scalar(_COMMENT.split(typed, maxsplit=1)[0].rstrip(" \t"))
+        return _uncommented(typed)
+    items = [_ITEM.fullmatch(line) for line in lines[1:] if not _is_filler(line)]
+    if not typed and all(items) and len({item[1] for item in items if item}) == 1:
+        return [_uncommented(item[2]) for item in items if item]
     if one_line:
         try:
             return _read_json(typed)
@@ -126,6 +130,10 @@ def _value(lines: list[str]) -> Any:
         if one_line:
             return typed
         raise
+
+
+def _uncommented(typed: str) -> Any:
+    return plain_scalar(_COMMENT.split(typed, maxsplit=1)[0].rstrip(" \t"))
 
 
 def plain_scalar(typed: str) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import msgspec
 
@@ -13,7 +14,7 @@ from memvouch.pages.slugs import slug
 from memvouch_protocol.blobs import Content, Layout
 from memvouch_protocol.errors import Malformed
 from memvouch_protocol.ids import fold
-from memvouch_protocol.limits import MAX_PAGE_SECTIONS
+from memvouch_protocol.limits import MAX_KEY_BYTES, MAX_PAGE_SECTIONS
 
 
 class _Start(msgspec.Struct, frozen=True):
@@ -41,7 +42,7 @@ def parse_page(text: str, page_id: str, *, split: bool = True) -> list[Content]:
     above, own, below = markdown.trim(_text(lines, kinds, 0, ends[0]))
     if own or front.fields:
         layout = Layout(head=_joined(above) or None, tail=_tail(below, last=not starts))
-        fields = {"title": markdown.leading_title(own)} | front.fields
+        fields: dict[str, Any] = {"title": markdown.leading_title(own)} | front.fields
         kept = None if layout == Layout() else layout
         memories.append(Content(page_id, "\n".join(own), layout=kept, **fields))
     spare = [] if memories else below  # blank lines that no memory above can hold
@@ -64,7 +65,8 @@ def parse_page(text: str, page_id: str, *, split: bool = True) -> list[Content]:
 
 def stated_page_id(text: str) -> str | None:
     """The id that a view's page states when its file name is shortened. It is only a claim."""
-    return _read(text)[0].notes.page
+    page = _read(text)[0].notes.page
+    return page if page and len(page) <= MAX_KEY_BYTES else None
 
 
 def _read(text: str) -> tuple[Frontmatter, list[str]]:

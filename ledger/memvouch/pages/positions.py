@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 from itertools import pairwise
+from math import isfinite
 
 from msgspec.structs import replace
 
@@ -18,7 +19,8 @@ def keep_positions(sections: list[Content], known: Mapping[str, float]) -> list[
     keys = [fold(section.id) for section in sections if "#" in section.id]
     kept = _longest_ordered([(known[key], key) for key in keys if key in known])
     positions = _fill([kept.get(key) for key in keys])
-    if not all(a < b for a, b in pairwise(zip(positions, keys, strict=True))):
+    in_order = all(a < b for a, b in pairwise(zip(positions, keys, strict=True)))
+    if not (in_order and all(map(isfinite, positions))):
         positions = _fill([None] * len(keys))  # no float was left between two neighbours
     remaining = iter(positions)
     return [_placed(s, next(remaining)) if "#" in s.id else s for s in sections]

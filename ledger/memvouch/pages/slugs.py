@@ -9,7 +9,8 @@ _NOT_IN_A_NAME = re.compile(r"[/#\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 def slug(text: str, limit: int = 48) -> str:
     """A readable name of at most `limit` characters, in the script of the text. Never empty."""
     words = ""
-    for char in unicodedata.normalize("NFC", text.lower()):
+    # Only the start is looked at: normalising takes quadratic time on a long run of marks.
+    for char in unicodedata.normalize("NFC", text.lstrip()[: 20 * limit].lower()):
         in_word = bool(words) and words[-1] != "-"
         # Many scripts write their vowels as marks, which are not letters to Unicode.
         if char.isalnum() or (in_word and unicodedata.category(char) in ("Mn", "Mc")):
