@@ -50,5 +50,5 @@ def canonicalize(value: Any) -> bytes:
 
     try:
         return rfc8785.dumps(value)
-    except rfc8785.CanonicalizationError as error:
+    except (rfc8785.CanonicalizationError, UnicodeError) as error:
         raise Malformed(f"The value has no canonical form: {error}.") from None
