@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import memvouch
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
@@ -22,3 +24,16 @@ def public_data():
     if not folder:
         pytest.skip("MEMVOUCH_TEST_DATA does not name the folder of public test files")
     return Path(folder)
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    """The folder of a new ledger whose operator has no passphrase."""
+    return Path(memvouch.init(tmp_path / ".memvouch", no_passphrase=True).path)
+
+
+@pytest.fixture
+def memory(ledger):
+    """That ledger, opened as its everyday agent."""
+    with memvouch.open(ledger) as client:
+        yield client

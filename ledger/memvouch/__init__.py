@@ -1,0 +1,66 @@
+"""Shared memory for AI agents that can prove what each agent read and wrote.
+
+The names in `__all__` are the public API. Everything else in this package may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from memvouch_protocol.errors import (
+    Conflict,
+    Denied,
+    Malformed,
+    MemvouchError,
+    NotFound,
+    Tampered,
+    Unavailable,
+    Unsafe,
+    Untrusted,
+    UpgradeNeeded,
+)
+
+if TYPE_CHECKING:
+    from memvouch.client import Client, open
+    from memvouch.create import init
+    from memvouch.notices import Notice
+    from memvouch.results import Memory
+    from memvouch.upkeep import audit
+    from memvouch_verifier.receipts import verify
+
+__all__ = [
+    "Client",
+    "Conflict",
+    "Denied",
+    "Malformed",
+    "Memory",
+    "MemvouchError",
+    "NotFound",
+    "Notice",
+    "Tampered",
+    "Unavailable",
+    "Unsafe",
+    "Untrusted",
+    "UpgradeNeeded",
+    "audit",
+    "init",
+    "open",
+    "verify",
+]
+
+# Each is imported on first use, so that checking a receipt loads no storage code.
+_MODULES = {
+    "Client": "memvouch.client",
+    "Memory": "memvouch.results",
+    "Notice": "memvouch.notices",
+    "audit": "memvouch.upkeep",
+    "init": "memvouch.create",
+    "open": "memvouch.client",
+    "verify": "memvouch_verifier.receipts",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'memvouch' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)

@@ -158,7 +158,7 @@ class Entry(Record, frozen=True):
 class _AnyEvent(msgspec.Struct):
     """The two fields that every version of the format keeps."""
 
-    v: int
+    v: Count
     kind: str
 
 

@@ -31,3 +31,5 @@ MAX_PAGE_SECTIONS = 100_000
 MAX_JSON_LINE_CHARS = 16 * MIB
 MAX_FILE_NAME_BYTES = 120  # in the Markdown view; a longer name is shortened
 MAX_SMALL_FILE_BYTES = 1 * MIB  # keys, passphrases, settings
+MAX_METADATA_INTEGER_BITS = 1024
+MAX_WEIGHT = 100

@@ -43,7 +43,7 @@ class Receipt(Record, frozen=True):
 
 
 class _AnyReceipt(msgspec.Struct):
-    memvouch_receipt: int
+    memvouch_receipt: Count
 
 
 _RECEIPT = msgspec.json.Decoder(Receipt)

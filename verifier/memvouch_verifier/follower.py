@@ -11,7 +11,7 @@ from memvouch_protocol import merkle, tiles
 from memvouch_protocol.blobs import brought_by, open_blob
 from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint, open_checkpoint
 from memvouch_protocol.errors import MemvouchError, Tampered, Unavailable, Untrusted, UpgradeNeeded
-from memvouch_protocol.events import Entry, decode_entry
+from memvouch_protocol.events import Entry, Seen, decode_entry
 from memvouch_verifier.replica import Replica
 from memvouch_verifier.sources import ExportFolder, Source
 from memvouch_verifier.tree import TiledTree
@@ -71,6 +71,22 @@ class Follower:
         except MemvouchError as error:
             raise _finding(error, index) from None
 
+    def audit(
+        self, known: Iterable[Checkpoint | Seen] = (), progress: Progress | None = None
+    ) -> Audit:
+        size, blobs = self.checkpoint.size, 0
+        for followed in self:
+            blobs += len(followed.blobs)
+            if progress is not None:
+                progress(followed.index_in_log + 1, size)
+        stale = False
+        for seen in known:
+            if seen.size > size:
+                stale = True
+            elif self.replica.root(seen.size) != seen.root:
+                raise forked(seen.size)
+        return Audit(self._ledger, size, self.checkpoint.root.hex(), blobs, stale)
+
     def _take(self, index: int, data: bytes, leaf: bytes, blobs: Iterator[bytes]) -> Followed:
         if merkle.leaf_hash(data) != leaf:
             raise Tampered("It is not the entry that the log signed.", check="A3")
@@ -94,6 +110,14 @@ class Follower:
         open_checkpoint(self.note, ledger.log_key)
 
 
+def forked(size: int) -> Tampered:
+    return Tampered(
+        f"The log has forked: its first {size} entries are not those known.",
+        "Keep both copies as evidence.",
+        check="A6",
+    )
+
+
 def _finding(error: MemvouchError, index: int | None) -> MemvouchError:
     """A refusal met inside a signed log is evidence of tampering, whatever its own family."""
     if isinstance(error, Unavailable) or (isinstance(error, Untrusted) and error.check == "G3"):
@@ -102,37 +126,22 @@ def _finding(error: MemvouchError, index: int | None) -> MemvouchError:
     if isinstance(error, UpgradeNeeded):
         return UpgradeNeeded(message, check=error.check, entry=index)
     hint = "Do not rely on this copy. Keep it as evidence, and compare it with another."
-    return Tampered(message, hint, check=error.check, entry=index)
+    return Tampered(
+        message, hint, check=error.check or ("A2" if index is None else "A3"), entry=index
+    )
 
 
 def audit(
     source: Source | str | os.PathLike[str],
     *,
     trust: str,
-    known: Iterable[Checkpoint] = (),
+    known: Iterable[Checkpoint | Seen] = (),
     progress: Progress | None = None,
 ) -> Audit:
     """Replay an export of the ledger whose id is `trust`. The first finding is raised.
 
     `known` holds checkpoints seen elsewhere: the log must agree with each that it reaches.
     """
-    ledger = parse_ledger_id(trust)
     if isinstance(source, str | os.PathLike):
         source = ExportFolder(Path(source).expanduser())
-    follower = Follower(source, ledger)
-    size, blobs = follower.checkpoint.size, 0
-    for followed in follower:
-        blobs += len(followed.blobs)
-        if progress is not None:
-            progress(followed.index_in_log + 1, size)
-    stale = False
-    for checkpoint in known:
-        if checkpoint.size > size:
-            stale = True
-        elif follower.replica.root(checkpoint.size) != checkpoint.root:
-            raise Tampered(
-                f"The log has forked: its first {checkpoint.size} entries are not those known.",
-                "Keep both copies as evidence.",
-                check="A6",
-            )
-    return Audit(ledger, size, follower.checkpoint.root.hex(), blobs, stale)
+    return Follower(source, parse_ledger_id(trust)).audit(known, progress)

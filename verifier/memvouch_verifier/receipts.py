@@ -1,6 +1,7 @@
 """Checking a receipt offline. The steps are checks P1 to P8 of `specs/checks.md`."""
 
 import os
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
@@ -21,13 +22,13 @@ from memvouch_protocol.events import (
     decode_entry,
 )
 from memvouch_protocol.limits import MAX_RECEIPT_BYTES
-from memvouch_protocol.receipts import Receipt, ReceiptEntry, decode_receipt
+from memvouch_protocol.receipts import Query, Receipt, ReceiptEntry, decode_receipt
 from memvouch_verifier.files import read_bounded
 from memvouch_verifier.trust import Keyring, parse_ledger_id
 
 NOT_PROVED = (
-    "That the rules held (the key was not revoked, what was read was current): that is the "
-    "sequencer's claim until an audit confirms it.",
+    "That the rules held (the key was not revoked, the name was not taken, what was read was "
+    "current): that is the sequencer's claim until an audit confirms it.",
     "That everyone else was shown this same log.",
     "That the agent's model used what it was given, or that a search left nothing out.",
     "The times, which are the sequencer's claim.",
@@ -48,6 +49,7 @@ class ProvedEntry(Struct, frozen=True):
     entry: int
     kind: str
     author: str
+    enrolled_by: str  # whose word it is that the signing key is the author's
     time: int
     run: str | None
     memories: tuple[ProvedMemory, ...]
@@ -84,14 +86,19 @@ def verify(receipt: Receipt | bytes | os.PathLike[str], *, trust: str) -> Proved
         leaf = merkle.leaf_hash(item.entry.encode())
         merkle.verify_inclusion(leaf, index, claimed.size, item.proof, claimed.root)
 
-    about: dict[str, list[tuple[int, Entry]]] = defaultdict(list)
-    keyring = Keyring(ledger, decode_entry(items[0].entry.encode()), about.__getitem__)
+    about: dict[str, list[int]] = defaultdict(list)
+
+    def latest_about(name: str, before: int) -> tuple[int, Entry] | None:
+        count = bisect_left(about[name], before)
+        return (about[name][count - 1], entries[about[name][count - 1]]) if count else None
+
+    keyring = Keyring(ledger, decode_entry(items[0].entry.encode()), latest_about)
     checkpoint = open_checkpoint(note, keyring.log_key)  # P4
 
-    entries = {index: decode_entry(item.entry.encode()) for index, item in items.items()}
+    entries = {index: decode_entry(items[index].entry.encode()) for index in sorted(items)}
     for index, entry in entries.items():
         if isinstance(entry.event, AgentEvent):
-            about[entry.event.body.name].append((index, entry))
+            about[entry.event.body.name].append(index)
     for index, entry in entries.items():  # P5
         keyring.authenticate(index, entry)
 
@@ -101,8 +108,11 @@ def verify(receipt: Receipt | bytes | os.PathLike[str], *, trust: str) -> Proved
         for index, item in items.items()
         for change, memory in _written(ledger, item, entries[index])  # P7
     }
+    for index, item in items.items():  # P8
+        if item.query is not None:
+            check_query(entries[index], item.query)
     subjects = sorted(set(receipt.subjects))
-    proved = (_proved(items[index], entries[index], written) for index in subjects)
+    proved = (_proved(items[index], entries[index], keyring, written) for index in subjects)
     return Proved(ledger, checkpoint.size, tuple(proved))
 
 
@@ -118,6 +128,12 @@ def group_of(index: int, entry: Entry) -> range:
     if part is None:
         return range(index, index + 1)
     return range(index - part.number, index - part.number + part.count)
+
+
+def check_query(entry: Entry, query: Query) -> None:
+    committed = entry.event.body.query if isinstance(entry.event, ReadEvent) else None
+    if query_commitment(query.salt, query.text) != committed:
+        raise Tampered("The disclosed query is not the one that was signed.", check="P8")
 
 
 def _check_complete(subjects: Iterable[int], entries: Mapping[int, Entry]) -> None:
@@ -145,7 +161,10 @@ def _written(
 
 
 def _proved(
-    item: ReceiptEntry, entry: Entry, written: Mapping[tuple[int, bytes], ProvedMemory]
+    item: ReceiptEntry,
+    entry: Entry,
+    keyring: Keyring,
+    written: Mapping[tuple[int, bytes], ProvedMemory],
 ) -> ProvedEntry:
     event = entry.event
     memories = []
@@ -159,14 +178,11 @@ def _proved(
                 memories.append(written[version.entry, version.address()])
             else:
                 raise Tampered("The read names a version that was never written.", check="P6")
-    if item.query is not None:  # P8
-        committed = event.body.query if isinstance(event, ReadEvent) else None
-        if query_commitment(item.query.salt, item.query.text) != committed:
-            raise Tampered("The disclosed query is not the one that was signed.", check="P8")
     return ProvedEntry(
         entry=item.index,
         kind=event.kind,
         author=event.author,
+        enrolled_by=keyring.sponsor(event.author, item.index),
         time=entry.time,
         run=event.run.hex() if event.run else None,
         memories=tuple(memories),

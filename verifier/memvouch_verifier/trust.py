@@ -1,7 +1,7 @@
 """From the ledger id, the one thing known beforehand, to every agent's key."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from memvouch_protocol.errors import Malformed, MemvouchError, Tampered, Untrusted
 from memvouch_protocol.events import (
@@ -15,8 +15,8 @@ from memvouch_protocol.events import (
 from memvouch_protocol.keys import is_signed
 from memvouch_protocol.rules.agents import check_authority, check_genesis
 
-AgentEntries = Callable[[str], Iterable[tuple[int, Entry]]]
-"""Gives entries about an agent, with their indexes. Each is already known to be in the log."""
+LatestAbout = Callable[[str, int], tuple[int, Entry] | None]
+"""Gives the last entry about an agent before an index. It is already known to be in the log."""
 
 
 def parse_ledger_id(typed: str) -> str:
@@ -48,12 +48,12 @@ class Keyring:
     Only a full audit can show that no revocation or rotation has been left out of those.
     """
 
-    def __init__(self, ledger: str, genesis: Entry, agent_entries: AgentEntries) -> None:
+    def __init__(self, ledger: str, genesis: Entry, latest_about: LatestAbout) -> None:
         event = trusted_genesis(genesis, ledger)
         self.ledger = ledger
         self.log_key = check_genesis(genesis, event)
         self._operator = Enrolment("operator", event.body.operator)
-        self._agent_entries = agent_entries
+        self._latest_about = latest_about
         self._authorised: set[int] = set()
 
     def authenticate(self, index: int, entry: Entry) -> Enrolment:
@@ -80,7 +80,7 @@ class Keyring:
         if index not in self._authorised:
             # Only the operator enrols a registrar, so an honest chain has at most two links.
             author = event.author
-            if author != OPERATOR and self._latest(author, index)[2].author != OPERATOR:
+            if self.sponsor(author, index) != OPERATOR:
                 raise Tampered(f"{author} had no right to enrol {name}.", check="P5", entry=index)
             try:
                 check_authority(event, self.authenticate(index, entry))
@@ -91,8 +91,13 @@ class Keyring:
             raise Tampered(f"{name} was revoked before entry {before}.", check="P5", entry=before)
         return event.body.enrolment
 
+    def sponsor(self, name: str, before: int) -> str:
+        """Who vouched for the key that an agent had just before that entry."""
+        return OPERATOR if name == OPERATOR else self._latest(name, before)[2].author
+
     def _latest(self, name: str, before: int) -> tuple[int, Entry, AgentEvent]:
-        for index, entry in sorted(self._agent_entries(name), key=lambda pair: -pair[0]):
+        if found := self._latest_about(name, before):
+            index, entry = found
             event = entry.event
             if index < before and isinstance(event, AgentEvent) and event.body.name == name:
                 return index, entry, event

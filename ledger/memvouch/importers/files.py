@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from memvouch.importers.found import Found, Refused, empty, not_utf8
+from memvouch.importers.found import NOT_A_NOTE, Found, Refused, empty, not_utf8
 from memvouch.importers.jsonl import read_jsonl
 from memvouch.importers.walk import shown, unreadable, walk
 from memvouch.pages.parse import parse_page, stated_page_id
@@ -76,7 +76,7 @@ class _Reader:
             elif path.suffix.lower() in (".md", ".markdown"):
                 yield self._markdown(path, page_id)
             else:
-                yield Refused(shown(path), "not Markdown or JSON lines")
+                yield Refused(shown(path), NOT_A_NOTE)
         except MemvouchError as error:
             yield Refused(shown(path), error.message.replace(str(path), shown(path)), error.hint)
         except OSError as error:

@@ -11,6 +11,9 @@ class Found(msgspec.Struct, frozen=True):
     whole_page: bool  # true for a Markdown file: these are all the memories of one page
 
 
+NOT_A_NOTE = "not Markdown or JSON lines"
+
+
 class Refused(msgspec.Struct, frozen=True):
     origin: str
     cause: str

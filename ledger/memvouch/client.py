@@ -1,0 +1,226 @@
+"""The client: the public face of an open ledger. Each method hands over to one function.
+
+Modules that the everyday calls do not need are imported late: agents start the CLI very often.
+"""
+
+import builtins
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from memvouch import results
+from memvouch.handle import Handle
+from memvouch.identity.home import Home
+from memvouch.identity.keyfiles import Passphrase
+from memvouch.location import locate
+from memvouch.memory import lifecycle, reading, remember
+from memvouch_protocol.errors import Malformed, Tampered
+from memvouch_protocol.receipts import Receipt
+
+if TYPE_CHECKING:
+    from memvouch_verifier.follower import Audit, Progress
+
+StrPath = str | os.PathLike[str]
+
+
+def open(
+    ledger: StrPath | None = None,
+    *,
+    agent: str | None = None,
+    run: str | None = None,
+    passphrase: Passphrase = None,
+    home: StrPath | None = None,
+) -> "Client":
+    """Open a ledger as one agent. What is not given comes from the `MEMVOUCH_*` variables.
+
+    Without a `run` label the client is a run of its own; with `run=""` it is in none.
+    """
+    own_home = Home(home)
+    agent = agent or os.environ.get("MEMVOUCH_AGENT")
+    run = (os.environ.get("MEMVOUCH_RUN") or None) if run is None else run
+    return Client(Handle(locate(ledger, own_home), own_home, agent, run, passphrase))
+
+
+class Client:
+    """An open ledger. Threads may share it. Close it, or use it in a `with` block."""
+
+    def __init__(self, handle: Handle) -> None:
+        self._handle = handle
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Bring the Markdown files up to date, and let go of the ledger."""
+        self._handle.close()
+
+    @property
+    def ledger_id(self) -> str:
+        """The one thing that a verifier must know beforehand."""
+        return self._handle.ledger
+
+    # Memories
+
+    def remember(
+        self,
+        text: str,
+        *,
+        id: str | None = None,
+        folder: str | None = None,
+        title: str | None = None,
+        tags: Iterable[str] | None = None,
+        sources: Iterable[str] | None = None,
+        confidence: float | None = None,
+        weight: float | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        append: bool = False,
+        based_on: remember.Reads = (),
+        strict: bool = False,
+        if_version: int | None = None,
+    ) -> results.Written:
+        """Store a memory. On return it is durable.
+
+        Replacing one keeps the fields that are not given, but for the old text's sources.
+        `based_on` names the reads that it rests on; with `strict`, it is refused if anything
+        they returned has changed. `if_version` refuses it unless the memory is at that version,
+        where 0 stands for absent.
+        """
+        fields = remember.given_fields(title, tags, sources, confidence, weight, metadata)
+        return remember.remember(
+            self._handle,
+            text,
+            memory_id=id,
+            folder=folder,
+            fields=fields,
+            append=append,
+            based_on=based_on,
+            strict=strict,
+            if_version=if_version,
+        )
+
+    def get(self, id: str, *, at: int | None = None, peek: bool = False) -> results.Got:
+        """One memory, now or just after entry `at`. The read is logged unless you `peek`."""
+        return reading.get(self._handle, id, at=at, peek=peek)
+
+    def recall(
+        self, query: str, *, k: int = 10, folder: str | None = None, peek: bool = False
+    ) -> results.Recalled:
+        """The `k` memories that best match. The read is logged unless you `peek`."""
+        return reading.recall(self._handle, query, k=k, folder=folder, peek=peek)
+
+    def list(
+        self, folder: str | None = None, *, forgotten: bool = False
+    ) -> builtins.list[results.Summary]:
+        """The active memories, or the forgotten ones, without their text."""
+        return reading.list_memories(self._handle, folder, forgotten=forgotten)
+
+    def forget(self, id: str) -> results.Written:
+        """Take a memory out of use. Its history stays, and `restore` brings it back."""
+        return lifecycle.forget(self._handle, id)
+
+    def restore(self, id: str, *, version: int | None = None) -> results.Written:
+        """Bring back a forgotten memory, or an earlier version of any."""
+        return lifecycle.restore(self._handle, id, version)
+
+    def rename(self, id: str, new_id: str) -> results.Written:
+        """Move a memory to another id. Its history follows it."""
+        return lifecycle.rename(self._handle, id, new_id)
+
+    def import_files(
+        self, *paths: StrPath, into: str | None = None, progress: "Progress | None" = None
+    ) -> results.Imported:
+        """Take in Markdown files, folders of them, and JSON lines."""
+        from memvouch.importers.run import import_paths
+
+        return import_paths(self._handle, [Path(path) for path in paths], into, progress)
+
+    # Looking back
+
+    def history(self, id: str) -> builtins.list[results.Revision]:
+        """Every version of a memory, oldest first, with diffs."""
+        from memvouch.memory.history import history
+
+        return history(self._handle.log(), id)
+
+    def log(self, *, last: int | None = None) -> Iterator[results.LogEntry]:
+        """The log's entries, or only the last few, oldest first."""
+        from memvouch.memory.history import entries
+
+        return entries(self._handle.log(), last)
+
+    def digest(self, *, at: int | None = None, verify: str | None = None) -> results.Digest:
+        """One hash of all shared memory. With `verify`, any other result is raised as an error."""
+        from memvouch.memory.history import digest
+
+        found = digest(self._handle.log(), at)
+        if verify is not None and verify.strip().lower() != found.digest:
+            raise Tampered(
+                f"The digest is {found.digest}, not the one given.",
+                "`memvouch log` shows what has been written since.",
+            )
+        return found
+
+    # Proof
+
+    def receipt(self, entry: int, *, text: bool = True, query: str | None = None) -> Receipt:
+        """Proof of one entry, for `memvouch.verify`. `bytes(receipt)` is its file.
+
+        It discloses the text that was written or read unless `text` is false, and the words of a
+        recall only if its author gives them again as `query`.
+        """
+        from memvouch.log.receipts import build_receipt
+
+        salted = None if query is None else reading.salt_query(self._handle, query)
+        return build_receipt(self._handle.log(), [entry], disclose=text, query=salted)
+
+    def export(self, folder: StrPath, *, progress: "Progress | None" = None) -> results.Exported:
+        """Write the log as a static folder, or bring an earlier export up to date."""
+        from memvouch.log.export import export
+
+        log, path = self._handle.log(), Path(folder).expanduser().resolve()
+        if path.is_relative_to(self._handle.location.folder):
+            raise Malformed("An export cannot go inside the ledger.", "Choose another folder.")
+        export(log, path, progress)
+        return results.Exported(log.ledger, str(path), log.size)
+
+    def audit(
+        self,
+        export: StrPath | None = None,
+        *,
+        trust: str | None = None,
+        progress: "Progress | None" = None,
+    ) -> "Audit":
+        """Check this ledger's whole log and its state, or an export of it. A finding is raised."""
+        from memvouch.upkeep import audit_ledger
+
+        return audit_ledger(self._handle, export, trust, progress)
+
+    # The ledger and its agents
+
+    def status(self) -> results.Status:
+        from memvouch.upkeep import status
+
+        return status(self._handle)
+
+    def replay(self, *, progress: "Progress | None" = None) -> results.Replayed:
+        """Rebuild the state and the views from the log. Hand edits are left as they are."""
+        from memvouch.upkeep import replay
+
+        return replay(self._handle, progress)
+
+    def whoami(self) -> results.AgentInfo:
+        from memvouch.identity.agents import describe_agent
+
+        return describe_agent(self._handle, self._handle.author().name)
+
+    def add_agent(
+        self, name: str, *, role: str = "agent", seat: str | None = None
+    ) -> results.AgentInfo:
+        """Enrol an agent and keep its new key in this home. The operator signs."""
+        from memvouch.identity.agents import add_agent
+
+        return add_agent(self._handle, name, role, seat)

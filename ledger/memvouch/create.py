@@ -1,0 +1,105 @@
+"""Creating a ledger."""
+
+import os
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+
+from memvouch.handle import Handle
+from memvouch.identity.home import Home
+from memvouch.identity.keyfiles import KeyFolder, Passphrase, new_identity, resolve_passphrase
+from memvouch.identity.names import agent_name
+from memvouch.identity.pins import Pin, PinFile
+from memvouch.identity.recovery import spell_recovery_key
+from memvouch.location import FOLDER_NAME, Location
+from memvouch.log.pack import PACK_FILE
+from memvouch.log.sequencer import Sequencer
+from memvouch.log.signing import Author, Statement
+from memvouch.log.store import Store
+from memvouch.results import Created
+from memvouch.system.files import create_file, make_folder, reporting, sync_folder
+from memvouch_protocol.checkpoints import claimed_checkpoint
+from memvouch_protocol.errors import Conflict
+from memvouch_protocol.events import OPERATOR, Agent, Enrolment, Genesis, Seen
+from memvouch_protocol.keys import Identity
+from memvouch_protocol.merkle import EMPTY_ROOT
+
+_IGNORED_BY_GIT = b"# Only the Markdown files belong in git.\n/*\n!/.gitignore\n!/memory/\n"
+
+
+def init(
+    ledger: str | os.PathLike[str] = FOLDER_NAME,
+    *,
+    agent: str = "me",
+    passphrase: Passphrase = None,
+    no_passphrase: bool = False,
+    home: str | os.PathLike[str] | None = None,
+) -> Created:
+    """Create a ledger, with an operator and an everyday agent. Nothing is ever overwritten.
+
+    The operator's key is locked with `passphrase`, unless `no_passphrase` is set.
+    """
+    location, own_home, name = Location(ledger), Home(home), agent_name(agent)
+    _refuse_existing(location)
+    secret = None if no_passphrase else resolve_passphrase(passphrase)
+    operator, everyday, log_key = new_identity(), new_identity(), new_identity()
+    genesis = Genesis(log_key.sign_key, operator.public(), os.urandom(32))
+    author = Author(genesis.ledger_id(), OPERATOR, operator)
+    keys = KeyFolder(own_home, author.ledger)
+    staged = location.folder / f"log-{os.urandom(6).hex()}"
+
+    # The keys come first and the log appears in one rename, so a crash leaves no half of a ledger.
+    with reporting("create the ledger"), ExitStack() as undo:
+        undo.callback(shutil.rmtree, keys.folder, ignore_errors=True)
+        keys.save(keys.agent_key(OPERATOR), operator, secret)
+        keys.save(keys.agent_key(name), everyday)
+        keys.save(keys.log_key, log_key)
+        keys.set_everyday_agent(name)
+        undo.callback(shutil.rmtree, staged, ignore_errors=True)
+        enrol = Agent("add", name, Enrolment("agent", everyday.public()))
+        seen = _write_log(staged, log_key, author, genesis, enrol)
+        try:
+            staged.rename(location.log)
+        except OSError:
+            _refuse_existing(location)
+            raise
+        undo.pop_all()
+        sync_folder(location.folder)
+        if not (ignore := location.folder / ".gitignore").exists():
+            create_file(ignore, _IGNORED_BY_GIT)
+    PinFile(own_home.pin(location.folder)).reset(Pin(author.ledger, seen))
+    handle = Handle(location, own_home, name, "", None)
+    handle.refresher.soon()
+    handle.close()
+    return Created(author.ledger, str(location.folder), name, spell_recovery_key(operator.seed))
+
+
+def _refuse_existing(location: Location) -> None:
+    if location.log.exists():
+        raise Conflict(
+            f"There is already a ledger at {location.folder}.",
+            "Use it as it is: `memvouch status` describes it.",
+        )
+
+
+def _write_log(
+    folder: Path, log_key: Identity, operator: Author, genesis: Genesis, enrol: Agent
+) -> Seen:
+    make_folder(folder)
+    create_file(folder / PACK_FILE, b"")
+    store = Store(folder, create=True)
+    try:
+        sequencer = Sequencer(store, log_key)
+        sequencer.found(operator.sign(Seen(0, EMPTY_ROOT), [Statement(genesis)]))
+        [outcome] = sequencer.submit([operator.sign(_seen(store), [Statement(enrol)])])
+        if not isinstance(outcome, range):
+            raise outcome
+        sync_folder(folder)
+        return _seen(store)
+    finally:
+        store.release()
+
+
+def _seen(store: Store) -> Seen:
+    checkpoint = claimed_checkpoint(store.tip().note)
+    return Seen(checkpoint.size, checkpoint.root)

@@ -1,0 +1,163 @@
+"""Writing what the readers found. A file lands whole or is refused; the rest go in regardless."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from memvouch.admission import admit
+from memvouch.handle import Handle
+from memvouch.importers.files import read_paths
+from memvouch.importers.found import NOT_A_NOTE, Found, Refused
+from memvouch.log.checked import CheckedLog
+from memvouch.memory import naming
+from memvouch.memory.edits import CHANGES_PER_ENTRY, Edit, commit, is_same, put, statements
+from memvouch.memory.remember import place_sentence
+from memvouch.pages.positions import keep_positions
+from memvouch.results import Imported, Refusal
+from memvouch_protocol.blobs import Content
+from memvouch_protocol.errors import Conflict, Malformed
+from memvouch_protocol.limits import MIB
+from memvouch_verifier.follower import Progress
+
+_BATCH_MEMORIES = 4096
+_BATCH_CHARS = 16 * MIB
+
+
+class _Parcel(NamedTuple):
+    """Whole files or lines that share one event, or one large file that is a group."""
+
+    found: list[Found]
+    edits: list[Edit]
+
+
+def import_paths(
+    handle: Handle, paths: Sequence[Path], into: str | None, progress: Progress | None
+) -> Imported:
+    if into is not None:
+        naming.scope_of(into)
+    handle.author()
+    run = _Import(handle, into)
+    items = read_paths(
+        paths,
+        into=into,
+        known_folders=naming.STANDARD_FOLDERS,
+        default_folder=naming.DEFAULT_FOLDER,
+    )
+    for batch in _batches(items):
+        run.take(batch)
+        if progress is not None:
+            progress(run.written + run.unchanged, 0)  # the total is not known beforehand
+    handle.refresher.soon()
+    named = {str(path.expanduser()) for path in paths}
+    skipped = {r.path: r for r in run.refused if r.cause == NOT_A_NOTE and r.path not in named}
+    refused = [refusal for refusal in run.refused if refusal.path not in skipped]
+    return Imported(run.written, run.unchanged, refused, list(skipped))
+
+
+def _batches(items: Iterable[Found | Refused]) -> Iterator[list[Found | Refused]]:
+    batch: list[Found | Refused] = []
+    memories = chars = 0
+    for item in items:
+        batch.append(item)
+        if isinstance(item, Found):
+            memories += len(item.memories)
+            chars += sum(len(memory.text) for memory in item.memories)
+        if memories >= _BATCH_MEMORIES or chars >= _BATCH_CHARS:
+            yield batch
+            batch, memories, chars = [], 0, 0
+    yield batch
+
+
+class _Import:
+    def __init__(self, handle: Handle, into: str | None) -> None:
+        self._handle = handle
+        self._into = into
+        self._taken: dict[str, tuple[str, int]] = {}  # by key: its origin, and a hash of its text
+        self.written = self.unchanged = 0
+        self.refused: list[Refusal] = []
+
+    def take(self, batch: Iterable[Found | Refused]) -> None:
+        log = self._handle.log()
+        parcels: list[_Parcel] = []
+        for item in batch:
+            if isinstance(item, Refused):
+                self.refused.append(Refusal(item.origin, item.cause, item.hint))
+                continue
+            try:
+                found = self._claim(log, item)
+                edits = _edits(log, found)
+            except Malformed as error:
+                self.refused.append(Refusal(item.origin, error.message, error.hint))
+                continue
+            self.unchanged += len(item.memories) - len(edits)
+            if edits:
+                if not parcels or len(parcels[-1].edits) + len(edits) > CHANGES_PER_ENTRY:
+                    parcels.append(_Parcel([], []))
+                parcels[-1].found.append(found)
+                parcels[-1].edits.extend(edits)
+        outcomes = self._handle.append_each(log, [statements(p.edits) for p in parcels])
+        for parcel, outcome in zip(parcels, outcomes, strict=True):
+            written = len(parcel.edits)
+            if isinstance(outcome, Conflict):
+                written = self._take_again(parcel)
+            elif not isinstance(outcome, range):
+                raise outcome
+            self.written += written
+            self.unchanged += len(parcel.edits) - written
+
+    def _take_again(self, parcel: _Parcel) -> int:
+        """Another writer changed one of these memories meanwhile."""
+
+        def plan(log: CheckedLog) -> tuple[int, list[Edit]]:
+            edits = [edit for found in parcel.found for edit in _edits(log, found)]
+            return len(edits), edits
+
+        return commit(self._handle, plan)[0]
+
+    def _claim(self, log: CheckedLog, found: Found) -> Found:
+        """Give each memory its full id, and leave out any that this import has already taken."""
+        memories = []
+        claims: dict[str, tuple[str, int]] = {}
+        for memory in found.memories:
+            admit(memory)
+            if memory.id:
+                named = naming.name(log.ledger, memory.id)
+            else:
+                named, _ = place_sentence(self._handle, log, memory, self._into)
+            said = hash(naming.sentence(memory.text))
+            origin, earlier = claims.get(named.key) or self._taken.get(named.key) or ("", said)
+            if earlier != said:
+                raise Malformed(
+                    f"{origin} gives {named.id} a different text.", "Give one of them another id."
+                )
+            if not origin:
+                claims[named.key] = found.origin, said
+                memories.append(replace(memory, id=named.id))
+        self._taken.update(claims)
+        return replace(found, memories=memories)
+
+
+def _edits(log: CheckedLog, found: Found) -> list[Edit]:
+    names = [naming.name(log.ledger, memory.id) for memory in found.memories]
+    versions = [log.current(named.address) for named in names]
+    stored: dict[str, Content] = {
+        named.key: log.blob(held).memory
+        for named, held in zip(names, versions, strict=True)
+        if held is not None and held.change.status == "active"
+    }
+    memories = found.memories
+    if found.whole_page and stored:
+        positions = {key: old.layout.position for key, old in stored.items() if old.layout}
+        memories = keep_positions(memories, positions)
+    edits = []
+    for named, held, memory in zip(names, versions, memories, strict=True):
+        old = stored.get(named.key)
+        if old is not None:  # the first spelling stays, and so does a layout that none replaces
+            memory = replace(
+                memory, id=old.id, layout=memory.layout if found.whole_page else old.layout
+            )
+        if old is None or not is_same(memory, old):
+            edits.append(put(named, memory, held))
+    return edits

@@ -1,0 +1,40 @@
+"""Finding a ledger's folder, and what is where inside it."""
+
+import os
+from pathlib import Path
+
+from memvouch.identity.home import Home
+from memvouch_protocol.errors import NotFound
+
+FOLDER_NAME = ".memvouch"
+
+
+class Location:
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.log = self.folder / "log"  # the truth
+        self.views = self.folder / "views"  # derived: the index, and what each file shows
+        self.pages = self.folder / "memory"  # derived: the Markdown files
+
+
+def locate(given: str | os.PathLike[str] | None, home: Home) -> Location:
+    """The ledger given, else the nearest one upwards from here, else the user's own."""
+    given = given or os.environ.get("MEMVOUCH_LEDGER")
+    if given:
+        project = Path(given).expanduser() / FOLDER_NAME
+        location = Location(project if project.is_dir() else given)
+    else:
+        here = Path.cwd()
+        nearby = (folder / FOLDER_NAME for folder in (here, *here.parents))
+        nearest = next((folder for folder in nearby if folder.is_dir()), None)
+        location = Location(nearest or home.own_ledger)
+        if nearest is None and not location.log.is_dir():
+            raise NotFound(
+                "There is no ledger in this folder or above it, and you have none of your own.",
+                "Run `memvouch init` for this project, or `memvouch init --user` for yourself.",
+            )
+    if not location.log.is_dir():
+        raise NotFound(
+            f"There is no ledger at {location.folder}.", "Check the path, or run `memvouch init`."
+        )
+    return location

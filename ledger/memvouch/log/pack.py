@@ -1,0 +1,54 @@
+"""The pack: every blob, end to end, in one append-only file.
+
+Blobs stay out of LMDB because its freed pages keep their bytes. Here they can be zeroed in place.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from memvouch.system.files import reporting
+from memvouch_protocol.errors import Tampered
+from memvouch_protocol.limits import MAX_BLOB_BYTES
+
+PACK_FILE = "blobs.pack"
+
+Extent = tuple[int, int]
+"""An offset and a length."""
+
+_sync_data = getattr(os, "fdatasync", os.fsync)
+
+
+class Pack:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / PACK_FILE
+
+    def length(self, committed: int) -> int:
+        """The file's length, which a crash can leave above the committed one but never below."""
+        with reporting("read the ledger's text"):
+            length = self._path.stat().st_size
+        if length < committed:
+            raise Tampered(
+                f"{self._path} holds {length:,} bytes, but {committed:,} were committed.",
+                "Restore a backup.",
+            )
+        return length
+
+    def read(self, extents: Iterable[Extent]) -> Iterator[bytes]:
+        with reporting("read the ledger's text"), self._path.open("rb", buffering=0) as file:
+            for offset, length in extents:
+                file.seek(offset)
+                yield file.read(max(0, min(length, MAX_BLOB_BYTES)))
+
+    def append(self, offset: int, blobs: Sequence[bytes]) -> None:
+        """Write durably at the end of the file. The caller holds the log's write lock."""
+        with reporting("store the text"), self._path.open("r+b", buffering=0) as file:
+            try:
+                file.seek(offset)
+                rest = memoryview(b"".join(blobs))
+                while rest:
+                    rest = rest[file.write(rest) :]
+                _sync_data(file.fileno())
+            except OSError:
+                file.truncate(offset)
+                raise

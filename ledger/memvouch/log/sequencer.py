@@ -1,0 +1,196 @@
+"""The sequencer: verify, apply the rules, append, sign a checkpoint, and only then answer."""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memvouch.admission import admit_blob
+from memvouch.log.environment import Transaction
+from memvouch.log.pending import PendingLog
+from memvouch.log.store import REPLAY_HINT, Store, Tables, Tip
+from memvouch.system import clock
+from memvouch_protocol.blobs import brought_by, open_blob
+from memvouch_protocol.checkpoints import open_checkpoint
+from memvouch_protocol.errors import Malformed, MemvouchError, Tampered, Unavailable
+from memvouch_protocol.events import SIGNING_PREFIX, Entry, Event, decode_entry, decode_event
+from memvouch_protocol.keys import Identity, is_signed
+from memvouch_protocol.merkle import Frontier, leaf_hash
+from memvouch_protocol.state import State
+
+_PARALLEL_FROM = 32  # signatures; below this, starting threads costs more than it saves
+
+
+class Signed(NamedTuple):
+    """An event as its author hands it in."""
+
+    event: bytes
+    sig: bytes
+    blobs: Sequence[bytes] = ()
+
+
+Group = Sequence[Signed]
+"""One event, or all the parts of a group."""
+
+Outcome = range | MemvouchError
+"""The entries that a group became, or why it was refused."""
+
+
+class _Ticket:
+    """A group on its way through."""
+
+    def __init__(self, group: Group, signer: bytes | None) -> None:
+        self.group = group
+        self.events: list[Event] = []
+        self.signers = [signer] * len(group)
+        self.outcome: Outcome | None = None
+
+
+class _End(NamedTuple):
+    """The end of the log, as far as this sequencer has checked or written it."""
+
+    note: bytes
+    frontier: Frontier
+    last: Entry | None
+
+
+class Sequencer:
+    def __init__(self, store: Store, log_key: Identity) -> None:
+        self._store = store
+        self._log_key = log_key
+        self._waiting: deque[_Ticket] = deque()
+        self._end = _End(b"", Frontier(), None)
+
+    def submit(self, groups: Sequence[Group], *, own_key: bytes | None = None) -> list[Outcome]:
+        """Append each group that is legal. On return, those are durable.
+
+        `own_key` says that this very process admitted the blobs and signed the events, with that
+        key, so that neither check need be repeated.
+        """
+        tickets = [_Ticket(group, own_key) for group in groups]
+        for ticket in tickets:
+            try:
+                ticket.events = _decode(ticket.group, admit=own_key is None)
+            except MemvouchError as refusal:
+                ticket.outcome = refusal
+        accepted = [ticket for ticket in tickets if ticket.outcome is None]
+        if own_key is None:
+            self._verify_ahead(accepted)
+        self._waiting.extend(accepted)
+        # Whoever gets the lock commits for all who wait, so concurrent calls share one sync.
+        with self._store.environment.writing:
+            if any(ticket.outcome is None for ticket in accepted):
+                self._commit([self._waiting.popleft() for _ in range(len(self._waiting))])
+        interrupted = Unavailable("The write was interrupted.", "Check whether it landed.")
+        return [ticket.outcome or interrupted for ticket in tickets]
+
+    def found(self, genesis: Group) -> None:
+        """Write the first entry of a new log."""
+        ticket = _Ticket(genesis, None)
+        ticket.events = _decode(genesis, admit=True)
+
+        def work(transaction: Transaction) -> None:
+            log = PendingLog(transaction, self._store.pack, Tip(b"", 0), Frontier(), None)
+            _place(log, ticket, clock.now())
+            log.write(self._log_key)
+
+        self._store.environment.write(work)
+
+    def _verify_ahead(self, tickets: Sequence[_Ticket]) -> None:
+        """Verify signatures outside the write lock. The rules verify any that this leaves."""
+        authors = {event.author for ticket in tickets for event in ticket.events}
+        agents = {name: self._store.state.agent(name) for name in authors}
+        checks = [
+            (ticket.signers, position, agent.enrolment.keys.sign, ticket.group[position])
+            for ticket in tickets
+            for position, event in enumerate(ticket.events)
+            if (agent := agents[event.author]) is not None
+        ]
+
+        def verify(share: int, shares: int) -> None:
+            for signers, position, key, signed in checks[share::shares]:
+                if is_signed(key, SIGNING_PREFIX + signed.event, signed.sig):
+                    signers[position] = key
+
+        shares = min(os.cpu_count() or 1, len(checks) // _PARALLEL_FROM)
+        if shares < 2:
+            verify(0, 1)
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(shares) as pool:  # libsodium runs without the interpreter's lock
+            list(pool.map(verify, range(shares), [shares] * shares))
+
+    def _commit(self, tickets: Sequence[_Ticket]) -> None:
+        def work(transaction: Transaction) -> tuple[_End, list[Outcome]]:
+            log = self._resume(transaction)
+            outcomes: list[Outcome] = []
+            now = clock.now()
+            for ticket in tickets:
+                try:
+                    outcomes.append(_first_result(log, ticket) or _place(log, ticket, now))
+                except MemvouchError as refusal:
+                    outcomes.append(refusal)
+            return _End(log.write(self._log_key).note, log.frontier, log.last), outcomes
+
+        try:
+            self._store.environment.follow_path()
+            self._end, outcomes = self._store.environment.write(work)
+        except MemvouchError as failure:
+            outcomes = [failure] * len(tickets)
+        for ticket, outcome in zip(tickets, outcomes, strict=True):
+            ticket.outcome = outcome
+
+    def _resume(self, transaction: Transaction) -> PendingLog:
+        """Never sign on top of a tree that the last checkpoint does not vouch for."""
+        tables = Tables(transaction.get)
+        tip, end = tables.tip(), self._end
+        if tip.note != end.note:
+            ledger = State(tables.row).ledger()
+            if ledger is None:
+                raise Tampered("The state table is empty.", REPLAY_HINT)
+            checkpoint = open_checkpoint(tip.note, ledger.log_key)
+            last = tables.stored(checkpoint.size - 1).data
+            frontier = Frontier().extended(tables.node, checkpoint.size - 1)
+            frontier.append(leaf_hash(last))
+            if frontier.root() != checkpoint.root:
+                raise Tampered("The log does not match its checkpoint.", "Restore a backup.")
+            end = _End(tip.note, frontier, decode_entry(last))
+        return PendingLog(transaction, self._store.pack, tip, end.frontier, end.last)
+
+
+def _decode(group: Group, *, admit: bool) -> list[Event]:
+    """All the checks that need no state."""
+    events = [decode_event(signed.event) for signed in group]
+    parts = [(event.part.number, event.part.count) if event.part else (0, 1) for event in events]
+    if not parts or parts != [(number, len(parts)) for number in range(len(parts))]:
+        raise Malformed("A group must be handed in whole and in order.", check="E10")
+    for event, signed in zip(events, group, strict=True):
+        changes = brought_by(event)
+        if len(changes) != len(signed.blobs):
+            raise Malformed("An event must come with each blob that it brings.", check="A4")
+        for change, data in zip(changes, signed.blobs, strict=True):
+            blob = open_blob(event.ledger, change, data)
+            if admit:
+                admit_blob(blob)
+    return events
+
+
+def _first_result(log: PendingLog, ticket: _Ticket) -> range | None:
+    """Where the same group already stands, if it has been handed in before."""
+    first = ticket.events[0]
+    used = log.state.nonce(first.author, first.nonce)
+    if used is None:
+        return None
+    entries = range(used.entry, min(used.entry + len(ticket.events), log.size))
+    held = [decode_entry(log.stored(index).data) for index in entries]
+    given = [(event, signed.sig) for event, signed in zip(ticket.events, ticket.group, strict=True)]
+    return entries if [(entry.event, entry.sig) for entry in held] == given else None
+
+
+def _place(log: PendingLog, ticket: _Ticket, now: int) -> range:
+    time = now if log.last is None else max(now, log.last.time)
+    parts = zip(ticket.events, ticket.group, ticket.signers, strict=True)
+    return log.append_whole(
+        [(Entry(event, signed.sig, time), signed.blobs, signer) for event, signed, signer in parts]
+    )

@@ -1,0 +1,73 @@
+"""Describing, auditing and rebuilding a ledger as a whole."""
+
+import os
+
+from memvouch.handle import Handle
+from memvouch.identity.home import Home
+from memvouch.identity.pins import pins_of
+from memvouch.log.replay import audit_live, rebuild_state
+from memvouch.memory.history import digest
+from memvouch.results import Replayed, Status
+from memvouch.views.index_page import folder_counts
+from memvouch_protocol.events import Seen
+from memvouch_verifier import follower
+from memvouch_verifier.follower import Audit, Progress
+from memvouch_verifier.trust import parse_ledger_id, trusted_genesis
+
+
+def status(handle: Handle) -> Status:
+    handle.require_open()
+    with handle.catalog.current() as (connection, log):
+        folders = folder_counts(connection)
+    return Status(
+        ledger=log.ledger,
+        path=str(handle.location.folder),
+        size=log.size,
+        root=log.seen.root.hex(),
+        log_key=handle.checker.keyring.log_key.verifier_key(),
+        read_only=handle.read_only,
+        folders=folders,
+    )
+
+
+def audit_ledger(
+    handle: Handle,
+    export: str | os.PathLike[str] | None,
+    trust: str | None,
+    progress: Progress | None,
+) -> Audit:
+    log = handle.log()
+    if trust is not None:
+        trusted_genesis(log.entry(0), parse_ledger_id(trust))
+    if export is None:
+        return audit_live(log, progress)
+    report = audit(export, trust=log.ledger, home=handle.home.folder, progress=progress)
+    # A pin alone cannot tell an older copy from a shorter fork. The log itself can.
+    if report.stale and not handle.log().extends(Seen(report.size, bytes.fromhex(report.root))):
+        raise follower.forked(report.size)
+    return report
+
+
+def audit(
+    export: str | os.PathLike[str],
+    *,
+    trust: str,
+    home: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Audit:
+    """Replay an export of the ledger whose id is `trust`. The first finding is raised.
+
+    It must also agree with whatever this user has already seen of that ledger.
+    """
+    known = list(pins_of(Home(home), parse_ledger_id(trust)))
+    return follower.audit(export, trust=trust, known=known, progress=progress)
+
+
+def replay(handle: Handle, progress: Progress | None) -> Replayed:
+    rebuild_state(handle.log(), progress)
+    handle.catalog.clear()
+    with handle.catalog.current(progress):
+        pass
+    edited = handle.files.refresh(progress, everything=True)
+    log = handle.log()
+    return Replayed(log.size, digest(log, None).digest, edited)
