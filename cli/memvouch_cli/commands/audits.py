@@ -1,0 +1,76 @@
+"""`export` and `audit`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+from msgspec.structs import asdict
+
+import memvouch
+from memvouch_cli.call import Call, Reply
+from memvouch_cli.declare import PATH, command
+from memvouch_cli.lines import Line, counted, entries, fields, good, wary
+from memvouch_verifier import Audit
+
+
+@command("memvouch export ../ledger-export")
+@click.argument("folder", type=PATH, metavar="DIR")
+def export(call: Call, folder: Path) -> Reply:
+    """Write the whole log as a folder that anyone can audit.
+
+    It holds the text of every version of every memory, and no key. An earlier export in DIR is
+    brought up to date.
+    """
+    with call.terminal.progress("Exporting") as progress:
+        exported = call.client.export(folder, progress=progress)
+    return Reply(
+        exported,
+        [
+            [good("Exported "), f"{entries(exported.size)} to {exported.path}"],
+            f"Check it with: memvouch audit DIR --trust {exported.ledger}",
+        ],
+    )
+
+
+@command("memvouch audit", "memvouch audit ../ledger-export --trust $LEDGER_ID")
+@click.argument("folder", type=PATH, required=False, metavar="[DIR]")
+@click.option(
+    "--trust",
+    metavar="LEDGER_ID",
+    help="The ledger's id, from its operator. Without it, that of the ledger in use.",
+)
+def audit(call: Call, folder: Path | None, trust: str | None) -> Reply:
+    """Check every entry of the ledger, or of an export.
+
+    Each must be unaltered, signed by its author, and allowed by the rules. The first that is not
+    is reported. With DIR and --trust, this needs no ledger and no keys.
+    """
+    with call.terminal.progress("Auditing") as progress:
+        if folder is None or call.ledger is not None:
+            report = call.client.audit(folder, trust=trust, progress=progress)
+        elif trust is None:
+            report = _vouching_client(call).audit(folder, progress=progress)
+        else:
+            report = memvouch.audit(folder, trust=trust, progress=progress)
+    return Reply({"ok": True, **asdict(report)}, _verdict(report))
+
+
+def _vouching_client(call: Call) -> "memvouch.Client":
+    try:
+        return call.client
+    except memvouch.NotFound:
+        raise memvouch.Untrusted(
+            "There is no ledger here to say whose export this should be.",
+            "Give --trust with the ledger's id, from its operator.",
+        ) from None
+
+
+def _verdict(report: Audit) -> Iterator[Line]:
+    yield [
+        good("The audit passed. ", bold=True),
+        "Every entry is unaltered, signed by its author, and allowed by the rules.",
+    ]
+    checked = f"{entries(report.size)}, {counted(report.blobs, 'text')}"
+    yield from fields({"ledger id": report.ledger, "checked": checked, "root": report.root})
+    if report.stale:
+        yield wary("This copy is not the newest: you have seen a longer log of this ledger.")

@@ -1,0 +1,104 @@
+"""`recall`, `get` and `list`."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+import msgspec
+
+from memvouch import settings
+from memvouch.identity.home import Home
+from memvouch.results import Got, Memory, Recalled, Summary
+from memvouch_cli.call import Call, Reply
+from memvouch_cli.declare import command
+from memvouch_cli.lines import Line, faint, fields, lines_of, memories, moment, named, strong, table
+
+_EXCERPT_LINES, _EXCERPT_CHARS = 8, 800
+
+_peek = click.option("--peek", is_flag=True, help="Leave no record of the read in the log.")
+
+
+@command(
+    'memvouch recall "when can we deploy?"', "memvouch recall postgres --folder decisions -k 3"
+)
+@click.argument("query", nargs=-1, required=True, metavar="QUERY")
+@click.option("-k", type=int, metavar="COUNT", help="At most this many. [setting k, or 10]")
+@click.option("--folder", metavar="FOLDER", help="Search only here.")
+@_peek
+def recall(
+    call: Call, query: tuple[str, ...], k: int | None, folder: str | None, peek: bool
+) -> Reply:
+    """Find the memories that best match a question or some words."""
+    k = settings.load(Home()).k if k is None else k
+    found = call.client.recall(" ".join(query), k=k, folder=folder, peek=peek)
+    return Reply(found, _matches(found))
+
+
+def _matches(found: Recalled) -> Iterator[Line]:
+    for memory in found.memories:
+        title = f"  {memory.title}" if memory.title else ""
+        yield [named(memory.id), strong(title), faint(f"  {_signature(memory)}")]
+        yield from _excerpt(memory)
+        yield ""
+    count = memories(len(found.memories)) if found.memories else "Nothing"
+    yield faint(f"{count} found. {_record(found.entry)}")
+
+
+def _excerpt(memory: Memory) -> Iterator[Line]:
+    # Indented, so that a memory's text cannot pass for the heading of another.
+    shown = lines_of(memory.text[:_EXCERPT_CHARS], "  ")
+    yield from shown[:_EXCERPT_LINES]
+    if len(shown) > _EXCERPT_LINES or memory.text[_EXCERPT_CHARS:].strip():
+        yield faint("  ... `memvouch get` shows the rest.")
+
+
+@command("memvouch get facts/deploy-window", "memvouch get facts/deploy-window --at 12")
+@click.argument("id")
+@click.option("--at", type=int, metavar="N", help="As it was just after entry N.")
+@_peek
+def get(call: Call, id: str, at: int | None, peek: bool) -> Reply:
+    """Show one memory."""
+    got = call.client.get(id, at=at, peek=peek)
+    return Reply(got, _whole(got))
+
+
+def _whole(got: Got) -> Iterator[Line]:
+    memory = got.memory
+    yield [named(memory.id), faint(f"  {_signature(memory)}. {_record(got.entry)}")]
+    yield from fields(
+        {
+            "title": memory.title and strong(memory.title),
+            "tags": ", ".join(memory.tags),
+            "sources": ", ".join(memory.sources),
+            "confidence": "" if memory.confidence == 1 else f"{memory.confidence:g}",
+            "weight": "" if memory.weight == 1 else f"{memory.weight:g}",
+            "metadata": msgspec.json.encode(memory.metadata).decode() if memory.metadata else "",
+        }
+    )
+    yield ""
+    yield from lines_of(memory.text)
+
+
+def _signature(memory: Memory) -> str:
+    return f"by {memory.author}, {moment(memory.time)}, version {memory.version}"
+
+
+def _record(entry: int | None) -> str:
+    return "This read was not recorded." if entry is None else f"This read is entry {entry}."
+
+
+@command("memvouch list", "memvouch list decisions")
+@click.argument("folder", required=False)
+@click.option("--forgotten", is_flag=True, help="List those that `restore` can bring back.")
+def list_(call: Call, folder: str | None, forgotten: bool) -> Reply:
+    """List the memories, without their text."""
+    found = call.client.list(folder, forgotten=forgotten)
+    return Reply({"memories": found}, _listing(found))
+
+
+def _listing(found: Sequence[Summary]) -> Iterator[Line]:
+    if found:
+        yield from table(
+            ["id", "version", "author", "when", "title"],
+            ([named(m.id), str(m.version), m.author, moment(m.time), m.title] for m in found),
+        )
+    yield faint(f"{memories(len(found))}.")

@@ -1,0 +1,108 @@
+"""`receipt` and `verify`."""
+
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+from msgspec.structs import asdict
+
+import memvouch
+from memvouch.system.files import reporting
+from memvouch_cli.call import Call, Reply
+from memvouch_cli.declare import PATH, command
+from memvouch_cli.lines import Line, entries, faint, good, lines_of, memories, named, strong, wary
+from memvouch_verifier.receipts import Proved, ProvedEntry, ProvedMemory
+
+_PROSE_WIDTH = 80
+
+
+@command(
+    "memvouch receipt 12 -o read.receipt",
+    'memvouch receipt 12 -o read.receipt --no-text --query "when can we deploy?"',
+)
+@click.argument("entry", type=int, metavar="N")
+@click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="Where to write it.")
+@click.option("--no-text", is_flag=True, help="Withhold the ids and text of the memories.")
+@click.option("--query", help="Disclose the words of your own recall, given again exactly.")
+def receipt(call: Call, entry: int, output: Path, no_text: bool, query: str | None) -> Reply:
+    """Write proof of one entry that anyone can check offline.
+
+    Unless told otherwise, the file discloses the memories that the entry read or wrote.
+    """
+    proof = call.client.receipt(entry, text=not no_text, query=query)
+    with reporting("write the receipt"):
+        output.write_bytes(bytes(proof))
+    ledger = call.client.ledger_id
+    return Reply(
+        {"entry": entry, "ledger": ledger, "path": str(output.absolute())},
+        [
+            [good("Wrote "), f"a receipt for entry {entry} to {output}"],
+            f"Check it with: memvouch verify FILE --trust {ledger}",
+        ],
+    )
+
+
+@command("memvouch verify read.receipt --trust $LEDGER_ID")
+@click.argument("file", type=PATH)
+@click.option(
+    "--trust",
+    required=True,
+    metavar="LEDGER_ID",
+    help="The ledger's id, from its operator and never from the receipt.",
+)
+def verify(call: Call, file: Path, trust: str) -> Reply:
+    """Check a receipt, and say what it proves.
+
+    This needs no ledger, no keys and no network.
+    """
+    proved = memvouch.verify(file, trust=trust)
+    return Reply({"ok": True, **asdict(proved)}, _verdict(proved))
+
+
+def _verdict(proved: Proved) -> Iterator[Line]:
+    yield [good("The receipt is valid ", bold=True), f"for ledger {proved.ledger}."]
+    yield ""
+    yield strong("Proved")
+    for entry in proved.entries:
+        yield from _entry(entry)
+    yield f"  All of this is unaltered, in a signed log of {entries(proved.size)}."
+    yield ""
+    yield wary("Not proved", bold=True)
+    for limit in proved.not_proved:
+        yield from textwrap.wrap(
+            limit, _PROSE_WIDTH, initial_indent="  - ", subsequent_indent="    "
+        )
+
+
+def _entry(entry: ProvedEntry) -> Iterator[Line]:
+    found = sum(memory.status == "active" for memory in entry.memories)
+    deeds = {
+        "read": f"read {memories(found)}" if found else "looked, and found nothing",
+        "write": f"changed {memories(len(entry.memories))}",
+        "genesis": "created the ledger",
+    }
+    deed = deeds.get(entry.kind, f"signed an event of the kind '{entry.kind}'")
+    yield [f"  In entry {entry.entry}, ", strong(entry.author), f" {deed}."]
+    if entry.query is not None:
+        yield f"    The query was: {entry.query}"
+    for memory in entry.memories:
+        yield from _memory(memory)
+    if entry.based_on:
+        yield f"    It declared this to rest on entry {', '.join(map(str, entry.based_on))}."
+    if entry.enrolled_by != entry.author:
+        yield f"  It was signed with the key that {entry.enrolled_by} enrolled for {entry.author}."
+
+
+def _memory(memory: ProvedMemory) -> Iterator[Line]:
+    if memory.version is None:
+        yield f"    The id that it asked for in {memory.folder} was absent."
+        return
+    content = memory.content
+    name = named(content.id) if content else f"A memory in {memory.folder}, not disclosed"
+    verb = "written" if memory.status == "active" else memory.status
+    yield ["    ", name, f", {verb} by {memory.author} in entry {memory.version}"]
+    if content is not None:
+        # Marked off, so that a memory's text cannot pass for part of the verdict.
+        for line in [*filter(None, [content.title]), *lines_of(content.text)]:
+            yield [faint("    | "), line]
