@@ -7,18 +7,17 @@ line break included. So a command may put any user's text anywhere in a line.
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import click
+from msgspec import Struct
 
 # Controls but for the tab, line separators, bidirectional overrides, and lone surrogates.
 UNSAFE = re.compile(r"[\x00-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDEST_COLUMN = 60  # a longer cell pushes its own row out, not every row
 
 
-@dataclass(frozen=True, slots=True)
-class Styled:
+class Styled(Struct, frozen=True):
     text: str
     color: str | None = None
     bold: bool | None = None

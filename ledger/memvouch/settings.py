@@ -72,7 +72,7 @@ def _checked(name: str, value: object) -> Any:
     spelled = value.strip().lower() if isinstance(value, str) else value
     try:
         return msgspec.convert(spelled, _TYPES[name], strict=False)
-    except ValueError:
+    except (msgspec.ValidationError, UnicodeError):
         raise Malformed(f"{name} cannot be {value!r:.80}.", hint) from None
 
 

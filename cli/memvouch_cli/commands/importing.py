@@ -26,9 +26,10 @@ def import_(call: Call, paths: tuple[Path, ...], into: str | None) -> Reply:
     """
     with call.terminal.progress("Importing") as progress:
         imported = call.client.import_files(*paths, into=into, progress=progress)
+        call.close()  # writing the Markdown files is much of the work, so the bar stays for it
     refusal = Malformed(
         f"{counted(len(imported.refused), 'file or line', 'files or lines')} could not be taken.",
-        "The rest is in. Mend what is listed, then import again.",
+        "Mend what is listed, then import again. Whatever is not listed went in.",
     )
     return Reply(imported, _report(imported), refusal if imported.refused else None)
 
