@@ -18,6 +18,9 @@ from memvouch_protocol.ids import fold
 _SOURCE = re.compile(r"[a-z][a-z0-9_+.-]*:.+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
+# Libraries hand out subclasses of `str`, which are text like any other.
+encode_json = msgspec.json.Encoder(enc_hook=str.__str__).encode
+
 
 def admit_blob(blob: Blob) -> None:
     if fold(blob.memory.id) != blob.key:
@@ -101,5 +104,5 @@ def _check_metadata(metadata: dict[str, Any]) -> None:
         elif not (value is None or isinstance(value, bool) or _is_number(value)):
             shown = "NaN or infinity" if type(value) is float else f"a {type(value).__name__}"
             raise Malformed(f"The metadata holds {shown}, which JSON cannot.", "Use a string.")
-    if len(msgspec.json.encode(metadata)) > limits.MAX_METADATA_BYTES:
+    if len(encode_json(metadata)) > limits.MAX_METADATA_BYTES:
         raise too_large

@@ -15,6 +15,7 @@ from memvouch.identity.home import Home
 from memvouch.identity.keyfiles import Passphrase
 from memvouch.location import locate
 from memvouch.memory import lifecycle, reading, remember
+from memvouch.system.files import expand
 from memvouch_protocol.errors import Malformed, Tampered
 from memvouch_protocol.receipts import Receipt
 
@@ -181,7 +182,7 @@ class Client:
         """Write the log as a static folder, or bring an earlier export up to date."""
         from memvouch.log.export import export
 
-        log, path = self._handle.log(), Path(folder).expanduser().resolve()
+        log, path = self._handle.log(), expand(folder).resolve()
         if path.is_relative_to(self._handle.location.folder):
             raise Malformed("An export cannot go inside the ledger.", "Choose another folder.")
         export(log, path, progress)

@@ -40,6 +40,8 @@ def init(
     The operator's key is locked with `passphrase`, unless `no_passphrase` is set.
     """
     location, own_home, name = Location(ledger), Home(home), agent_name(agent)
+    if name == OPERATOR:
+        raise Conflict("The everyday agent cannot be the operator.", "Choose another name.")
     _refuse_existing(location)
     secret = None if no_passphrase else resolve_passphrase(passphrase)
     operator, everyday, log_key = new_identity(), new_identity(), new_identity()
@@ -67,7 +69,7 @@ def init(
         sync_folder(location.folder)
         if not (ignore := location.folder / ".gitignore").exists():
             create_file(ignore, _IGNORED_BY_GIT)
-    PinFile(own_home.pin(location.folder)).reset(Pin(author.ledger, seen))
+    PinFile(own_home.pin(location.named)).reset(Pin(author.ledger, seen))
     handle = Handle(location, own_home, name, "", None)
     handle.refresher.soon()
     handle.close()

@@ -16,7 +16,7 @@ from memvouch.log.signing import Author, Statement
 from memvouch.log.store import Store
 from memvouch.views.catalog import Catalog
 from memvouch.views.refresher import Refresher
-from memvouch_protocol.errors import Conflict, Denied, Unavailable
+from memvouch_protocol.errors import Conflict, Denied, MemvouchError, Unavailable
 from memvouch_protocol.ids import label_hash
 from memvouch_protocol.state import AgentRow
 
@@ -41,7 +41,7 @@ class Handle:
         self._closed = False
         self.store = Store.acquire(location.log)
         try:
-            self.checker = Checker(self.store, PinFile(home.pin(location.folder)))
+            self.checker = Checker(self.store, PinFile(home.pin(location.named)))
             self.checker.latest()
         except BaseException:
             self.store.release()
@@ -50,7 +50,7 @@ class Handle:
         self.keys = KeyFolder(home, self.ledger)
         self.run = os.urandom(16) if run is None else self.run_id(run)
         self.catalog = Catalog(None if self.read_only else location.views, self.checker)
-        self.refresher = Refresher(lambda: self.files.refresh())
+        self.refresher = Refresher(lambda: self.read_only or self.files.refresh())
 
     def run_id(self, label: str) -> bytes | None:
         return label_hash(self.ledger, "run", label) if label else None
@@ -82,6 +82,7 @@ class Handle:
         return self.checker.latest()
 
     def enrolled(self, name: str) -> AgentRow:
+        self.require_open()
         row = self.store.state.agent(name)
         if row is None:
             raise Denied(
@@ -121,10 +122,17 @@ class Handle:
             self.checker.latest()  # the pin moves before the write is acknowledged
         return outcomes
 
+    def _files_lag(self) -> bool:
+        """They may, though this handle wrote nothing: a writer can die before it refreshes them."""
+        try:
+            return not self.read_only and self.catalog.has_stale_pages()
+        except MemvouchError:  # it is reported by whichever call needs the damaged part
+            return False
+
     def close(self) -> None:
         if not self._closed:
             try:
-                self.refresher.finish()
+                self.refresher.finish(due=self._files_lag())
             finally:
                 self._closed = True
                 self.catalog.database.close()

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from memvouch.identity.home import Home
+from memvouch.system.files import expand
 from memvouch_protocol.errors import NotFound
 
 FOLDER_NAME = ".memvouch"
@@ -11,7 +12,10 @@ FOLDER_NAME = ".memvouch"
 
 class Location:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder).expanduser().resolve()
+        given = Path(os.path.abspath(expand(folder)))  # noqa: PTH100 (resolve would follow a link)
+        self.folder = expand(folder).resolve()
+        # What is pinned. Were it where a link leads, a link to an older copy would meet no pin.
+        self.named = given.parent.resolve() / given.name
         self.log = self.folder / "log"  # the truth
         self.views = self.folder / "views"  # derived: the index, and what each file shows
         self.pages = self.folder / "memory"  # derived: the Markdown files
@@ -21,7 +25,7 @@ def locate(given: str | os.PathLike[str] | None, home: Home) -> Location:
     """The ledger given, else the nearest one upwards from here, else the user's own."""
     given = given or os.environ.get("MEMVOUCH_LEDGER")
     if given:
-        project = Path(given).expanduser() / FOLDER_NAME
+        project = expand(given) / FOLDER_NAME
         location = Location(project if project.is_dir() else given)
     else:
         here = Path.cwd()

@@ -15,6 +15,7 @@ ROLES = {role: role for role in get_args(Role) if role != "operator"}
 
 
 def add_agent(handle: Handle, name: str, role: str, seat: str | None) -> AgentInfo:
+    handle.require_open()
     name = agent_name(name)
     if role not in ROLES:
         raise Malformed(f"{role!r:.40} is not a role.", f"Choose from: {', '.join(ROLES)}.")

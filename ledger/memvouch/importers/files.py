@@ -1,6 +1,5 @@
 """Files and folders to memories. What cannot be taken is listed, and the rest goes on."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -12,6 +11,7 @@ from memvouch.importers.walk import shown, unreadable, walk
 from memvouch.pages.parse import parse_page, stated_page_id
 from memvouch.pages.paths import INDEX_MARK, SHORTENED, page_id_of, page_path
 from memvouch.pages.slugs import valid_name
+from memvouch.system.files import expand
 from memvouch_protocol.errors import MemvouchError, NotFound, Unavailable
 from memvouch_protocol.ids import FOLDER, fold
 from memvouch_protocol.limits import MAX_MARKDOWN_FILE_BYTES
@@ -30,7 +30,7 @@ def read_paths(
 
 
 def _existing(path: Path) -> Path:
-    expanded = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for a file `~draft`)
+    expanded = expand(path)
     try:
         expanded.stat()
     except (FileNotFoundError, NotADirectoryError, ValueError):

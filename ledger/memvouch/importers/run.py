@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,10 +12,19 @@ from memvouch.importers.files import read_paths
 from memvouch.importers.found import NOT_A_NOTE, Found, Refused
 from memvouch.log.checked import CheckedLog
 from memvouch.memory import naming
-from memvouch.memory.edits import CHANGES_PER_ENTRY, Edit, commit, is_same, put, statements
-from memvouch.memory.remember import place_sentence
+from memvouch.memory.edits import (
+    CHANGES_PER_ENTRY,
+    Edit,
+    commit,
+    is_same,
+    new_layout,
+    put,
+    statements,
+)
+from memvouch.memory.remember import merged, place_sentence
 from memvouch.pages.positions import keep_positions
 from memvouch.results import Imported, Refusal
+from memvouch.system.files import expand
 from memvouch_protocol.blobs import Content
 from memvouch_protocol.errors import Conflict, Malformed
 from memvouch_protocol.limits import MIB
@@ -23,6 +32,7 @@ from memvouch_verifier.follower import Progress
 
 _BATCH_MEMORIES = 4096
 _BATCH_CHARS = 16 * MIB
+_BLANK = Content("", "")
 
 
 class _Parcel(NamedTuple):
@@ -50,7 +60,7 @@ def import_paths(
         if progress is not None:
             progress(run.written + run.unchanged, 0)  # the total is not known beforehand
     handle.refresher.soon()
-    named = {str(path.expanduser()) for path in paths}
+    named = {str(expand(path)) for path in paths}
     skipped = {r.path: r for r in run.refused if r.cause == NOT_A_NOTE and r.path not in named}
     refused = [refusal for refusal in run.refused if refusal.path not in skipped]
     return Imported(run.written, run.unchanged, refused, list(skipped))
@@ -121,11 +131,16 @@ class _Import:
         memories = []
         claims: dict[str, tuple[str, int]] = {}
         for memory in found.memories:
+            if found.whole_page and "#" not in memory.id:
+                memory = _misfits_to_metadata(memory)
             admit(memory)
             if memory.id:
                 named = naming.name(log.ledger, memory.id)
             else:
-                named, _ = place_sentence(self._handle, log, memory, self._into)
+                named, held = place_sentence(self._handle, log, memory, self._into)
+                if held is not None and held.change.status == "active":
+                    old = log.blob(held).memory
+                    memory = merged(old, _given(memory), old.text)
             said = hash(naming.sentence(memory.text))
             origin, earlier = claims.get(named.key) or self._taken.get(named.key) or ("", said)
             if earlier != said:
@@ -137,6 +152,25 @@ class _Import:
                 memories.append(replace(memory, id=named.id))
         self._taken.update(claims)
         return replace(found, memories=memories)
+
+
+def _given(memory: Content) -> dict[str, Any]:
+    """The fields that say something."""
+    fields = ("title", "tags", "sources", "confidence", "weight", "metadata")
+    values = {name: getattr(memory, name) for name in fields}
+    return {name: value for name, value in values.items() if value != getattr(_BLANK, name)}
+
+
+def _misfits_to_metadata(memory: Content) -> Content:
+    """Frontmatter written for another tool, such as `sources: a book`, must not cost the file."""
+    for name, value in _given(memory).items():
+        try:
+            admit(replace(_BLANK, **{name: value}))
+        except Malformed:
+            if name != "metadata" and name not in memory.metadata:
+                metadata = {**memory.metadata, name: list(value) if type(value) is tuple else value}
+                memory = replace(memory, metadata=metadata, **{name: getattr(_BLANK, name)})
+    return memory
 
 
 def _edits(log: CheckedLog, found: Found) -> list[Edit]:
@@ -158,6 +192,8 @@ def _edits(log: CheckedLog, found: Found) -> list[Edit]:
             memory = replace(
                 memory, id=old.id, layout=memory.layout if found.whole_page else old.layout
             )
+        elif not found.whole_page:
+            memory = replace(memory, layout=new_layout(log, named))
         if old is None or not is_same(memory, old):
             edits.append(put(named, memory, held))
     return edits

@@ -16,7 +16,7 @@ from memvouch_protocol.blobs import Blob, open_blob
 from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint, open_checkpoint
 from memvouch_protocol.errors import Malformed, NotFound, Tampered, Untrusted
 from memvouch_protocol.events import Change, Entry, Seen, WriteEvent, decode_entry
-from memvouch_protocol.state import SLOT_PREFIX, SlotRow
+from memvouch_protocol.state import SLOT_PREFIX, Row, SlotRow
 from memvouch_verifier.receipts import group_of
 from memvouch_verifier.trust import Keyring
 
@@ -42,6 +42,7 @@ class Checker:
         self._latest: CheckedLog | None = None
         self._proved_nodes: dict[tuple[int, int], bytes] = {}
         self._proved_entries: dict[int, Entry] = {}
+        store.environment.follow_path()
         genesis = decode_entry(store.stored(0).data)
         self.keyring = Keyring(genesis.event.ledger, genesis, self._latest_about)
         self.ledger = self.keyring.ledger
@@ -202,11 +203,14 @@ class CheckedLog:
     def everything(self, prefix: bytes, size: int | None = None) -> Iterator[Held]:
         """The latest version of each memory whose address begins with `prefix`."""
         for key, row in self.store.rows(SLOT_PREFIX + prefix):
-            assert isinstance(row, SlotRow)
             if held := self._rewind(key.removeprefix(SLOT_PREFIX), row, size or self.size):
                 yield held
 
-    def _rewind(self, address: bytes, row: SlotRow, size: int) -> Held | None:
+    def _rewind(self, address: bytes, row: Row, size: int) -> Held | None:
+        if not isinstance(row, SlotRow) or not (
+            0 <= row.version < size or self.store.has_entry(row.version)
+        ):
+            raise Tampered("The state table does not agree with the log.", REPLAY_HINT)
         version = None if row.first >= size else row.version
         while version is not None and version >= size:
             # A later entry only points the way back, so it need not be checked.

@@ -7,7 +7,7 @@ consistently, and the map can be resized or closed between any two calls.
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -127,6 +127,7 @@ class Environment:
                 lib_version=0,
             )
             try:
+                self._refuse_truncated(opened)
                 self._tables = {
                     "main": opened.open_db(),
                     "entries": opened.open_db(b"entries", create=self._create),
@@ -138,6 +139,18 @@ class Environment:
                 opened.close()
                 raise
             self._lmdb = opened
+
+    def _refuse_truncated(self, opened: Any) -> None:
+        """Touching a mapped page past the end of the file would kill the process."""
+        in_use = (opened.info()["last_pgno"] + 1) * opened.stat()["psize"]
+        if Path(self._data_file).stat().st_size < in_use:
+            from lmdb.verify import VerifyError, verify
+
+            # A sound file is short too if its last pages are free, which only a walk can tell.
+            with opened.begin(write=not self.read_only), suppress(VerifyError):
+                if not verify(self._data_file):  # type: ignore[no-untyped-call]
+                    return
+            raise lmdb.InvalidError("the file has been cut short")
 
     def _current_file_id(self) -> tuple[int, int]:
         status = os.stat(self._data_file)  # noqa: PTH116 (on the path of every call)

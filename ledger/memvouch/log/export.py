@@ -30,7 +30,7 @@ def export(log: CheckedLog, folder: Path, progress: Progress | None = None) -> N
             for tile in tiles.tiles_of(level, log.size):
                 paths = [tile.hashes_path, *([tile.entries_path, tile.blobs_path] * (level == 0))]
                 current.update(folder / path for path in paths)
-                if tile == tiles.tile_at(level, tile.number, done):
+                if tile == tiles.tile_at(level, tile.number, done) and _is_there(log, folder, tile):
                     continue
                 _write(folder / tile.hashes_path, tree.hashes(tile))
                 if level == 0:
@@ -55,6 +55,15 @@ def _size_already_in(folder: Path, log: CheckedLog) -> int:
             "Export into a new or empty folder.",
         )
     return earlier.size
+
+
+def _is_there(log: CheckedLog, folder: Path, tile: Tile) -> bool:
+    paths = [tile.hashes_path]
+    if tile.level == 0:
+        paths.append(tile.entries_path)
+        if any(log.store.stored(index).extents for index in tile.positions):
+            paths.append(tile.blobs_path)
+    return all((folder / path).exists() for path in paths)
 
 
 def _write_bundles(log: CheckedLog, folder: Path, tile: Tile) -> None:

@@ -18,6 +18,11 @@ def audit_live(log: CheckedLog, progress: Progress | None) -> Audit:
     follower = Follower(LiveSource(log), log.ledger)
     report = follower.audit(progress=progress)
     replica = follower.replica
+    # An export holds only some levels of the tree, but reads and receipts use them all.
+    for level in range(1, log.size.bit_length()):
+        for position in range(log.size >> level):
+            if log.store.node(level, position) != replica.node(level, position):
+                raise Tampered("A stored hash of the log's tree is damaged.", "Restore a backup.")
 
     def compare(transaction: Transaction) -> None:
         _catch_up(replica, transaction)

@@ -72,6 +72,9 @@ class Tables:
         value = self._get("entries", entry_key(index))
         return _decode(_STORED_ENTRY, value, f"Entry {index}", "Restore a backup.")
 
+    def has_entry(self, index: int) -> bool:
+        return index >= 0 and self._get("entries", entry_key(index)) is not None
+
     def node(self, level: int, position: int) -> bytes:
         hashes = self.stored(((position + 1) << level) - 1).hashes
         return hashes[level * HASH_BYTES : (level + 1) * HASH_BYTES]
@@ -98,6 +101,8 @@ class Store(Tables):
         with forks.registry_lock:
             store = cls._open.get(folder)
             if store is None or store._users == 0:
+                if store is not None:  # a call that outlived its handle may have opened it again
+                    store.environment.close()
                 store = cls._open[folder] = cls(folder)
             store._users += 1
             return store

@@ -7,14 +7,15 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from memvouch.admission import admit
+from memvouch.admission import admit, encode_json
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.signing import Statement
 from memvouch.memory.naming import Named
-from memvouch_protocol.blobs import Blob, Content, commitment
+from memvouch_protocol.blobs import Blob, Content, Layout, commitment
 from memvouch_protocol.errors import Conflict
 from memvouch_protocol.events import Change, Status, Version, Write
+from memvouch_protocol.limits import MAX_PAGE_SECTIONS
 
 T = TypeVar("T")
 
@@ -38,7 +39,7 @@ class Basis(NamedTuple):
 def put(named: Named, memory: Content, prev: Held | None, carries: Iterable[Held] = ()) -> Edit:
     """Give a memory new content."""
     admit(memory)
-    blob = msgspec.json.encode(Blob(os.urandom(32), named.key, memory))
+    blob = encode_json(Blob(os.urandom(32), named.key, memory))
     change = Change(
         named.place.folder,
         named.place.slot,
@@ -58,11 +59,17 @@ def keep(source: Held, prev: Held, status: Status) -> Edit:
     )
 
 
+def new_layout(log: CheckedLog, named: Named) -> Layout | None:
+    """A new section goes below the imported ones, and below those added before it."""
+    return Layout(float(MAX_PAGE_SECTIONS + log.size)) if "#" in named.key else None
+
+
 def is_same(one: Content, other: Content) -> bool:
     """In Python 1 == 1.0 == True, so metadata is compared as the JSON that it is stored as."""
     if msgspec.structs.replace(one, metadata=other.metadata) != other:
         return False
-    stored = (msgspec.json.encode(memory.metadata, order="sorted") for memory in (one, other))
+    plain = (msgspec.json.decode(encode_json(memory.metadata)) for memory in (one, other))
+    stored = (msgspec.json.encode(metadata, order="sorted") for metadata in plain)
     return not (one.metadata or other.metadata) or len(set(stored)) == 1
 
 

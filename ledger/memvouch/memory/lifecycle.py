@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
-from memvouch.memory.edits import Edit, commit, keep, put
+from memvouch.memory.edits import Edit, commit, keep, new_layout, put
 from memvouch.memory.naming import Named
 from memvouch.memory.reading import missing
 from memvouch.results import Written
@@ -51,7 +51,8 @@ def rename(handle: Handle, memory_id: str, new_id: str) -> Written:
         if there is not None and there.change.status != "forgotten":
             raise Conflict(f"{target.id} already exists.", "Forget it first, or choose another id.")
         if target.key.partition("#")[0] != named.key.partition("#")[0]:
-            memory = replace(memory, layout=None)  # its place in the old page means nothing here
+            # Its place in the old page means nothing here.
+            memory = replace(memory, layout=new_layout(log, target))
         return [keep(held, held, "forgotten"), put(target, memory, there, [held])]
 
     return replace(_edit(handle, memory_id, plan), id=target.id)

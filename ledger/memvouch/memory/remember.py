@@ -10,18 +10,21 @@ from memvouch.admission import admit
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
-from memvouch.memory.edits import Basis, Edit, commit, is_same, put
+from memvouch.memory.edits import Basis, Edit, commit, is_same, new_layout, put
 from memvouch.memory.naming import Named
 from memvouch.results import Got, Recalled, Written
 from memvouch.system import clock
+from memvouch_protocol import canonical
 from memvouch_protocol.blobs import Content
 from memvouch_protocol.errors import Conflict, Malformed
 from memvouch_protocol.events import ReadEvent, decode_entry
 from memvouch_protocol.ids import fold
-from memvouch_protocol.limits import MAX_LABELS
+from memvouch_protocol.limits import KIB, MAX_ENTRY_BYTES, MAX_LABELS
 from memvouch_verifier.receipts import group_of
 
 Reads = Iterable[Got | Recalled | int]
+
+_BASIS_BYTES = MAX_ENTRY_BYTES - 2 * KIB  # the rest is for the change and the envelope
 
 
 def given_fields(
@@ -88,13 +91,13 @@ def remember(
                 f"{named.id} is {now}, not at version {if_version}.", "Read it again, then retry."
             )
         if active is None:
-            memory = replace(given, id=named.id)
+            memory = replace(given, id=named.id, layout=new_layout(log, named))
         else:
             old = log.blob(active).memory
             if append:
-                memory = _merged(old, fields, old.text.rstrip("\n") + "\n" * bool(old.text) + text)
+                memory = merged(old, fields, old.text.rstrip("\n") + "\n" * bool(old.text) + text)
             elif memory_id is None:
-                memory = _merged(old, fields, old.text)
+                memory = merged(old, fields, old.text)
             else:  # the old sources vouch for the old text only
                 sources = old.sources if text == old.text else ()
                 memory = replace(old, **{"text": text, "sources": sources, **fields})
@@ -107,7 +110,7 @@ def remember(
     return written if entry is None else replace(written, entry=entry)
 
 
-def _merged(old: Content, fields: dict[str, Any], text: str) -> Content:
+def merged(old: Content, fields: dict[str, Any], text: str) -> Content:
     """Adding to a memory adds to its tags and sources too."""
     labels = {
         name: tuple(dict.fromkeys([*getattr(old, name), *fields.get(name, ())]))
@@ -177,5 +180,11 @@ def basis_of(handle: Handle, based_on: Reads, *, strict: bool) -> Basis:
     log = handle.log()
     parts = {part for index in indexes for part in group_of(index, log.entry(index))}
     events = (log.entry(part).event for part in sorted(parts) if strict)
-    expect = (v for event in events if isinstance(event, ReadEvent) for v in event.body.versions)
-    return Basis(tuple(sorted(indexes)), tuple(dict.fromkeys(expect)))
+    seen = (v for event in events if isinstance(event, ReadEvent) for v in event.body.versions)
+    basis = Basis(tuple(sorted(indexes)), tuple(dict.fromkeys(seen)))
+    if len(canonical.encode(basis)) > _BASIS_BYTES:
+        raise Malformed(
+            f"Those reads returned {len(basis.expect):,} memories: too many for a strict write.",
+            "Recall fewer, or write without strict.",
+        )
+    return basis

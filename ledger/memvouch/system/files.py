@@ -27,6 +27,11 @@ def reporting(doing: str) -> Iterator[None]:
         ) from None
 
 
+def expand(path: str | os.PathLike[str]) -> Path:
+    """With `~` as the user's folder. A name such as `~draft`, which is no user's, stays."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for such a name)
+
+
 def make_folder(folder: Path, mode: int = 0o777) -> None:
     """Create a folder, and any above it, so that they survive a crash."""
     if not folder.is_dir():

@@ -65,6 +65,10 @@ class Catalog:
             row = connection.execute("SELECT size, root FROM cursor").fetchone()
             return Seen(*row) if row and type(row[0]) is int and row[0] > 0 else None
 
+    def has_stale_pages(self) -> bool:
+        with self.current() as (connection, _):
+            return connection.execute("SELECT 1 FROM stale_pages").fetchone() is not None
+
     def clear(self) -> None:
         try:
             with self.database.writing() as connection:

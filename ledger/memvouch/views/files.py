@@ -4,6 +4,7 @@ A file is replaced only while it still holds what this view last put there, so a
 never overwritten.
 """
 
+import os
 import sqlite3
 from codecs import BOM_UTF8
 from hashlib import sha256
@@ -93,7 +94,8 @@ class FileView:
             found = self._fingerprint_of(old_path) if old_path else None
             wanted = None if text is None else fingerprint(text)
             moved_onto = self._fingerprint_of(path) if path and path != old_path else None
-            if found in (None, wanted, *ours) and moved_onto in (None, wanted, found):
+            is_ours = found != _FOREIGN and found in (None, wanted, *ours)
+            if is_ours and moved_onto in (None, wanted, found):
                 steps.append(_Step(page, version, path or old_path, old_path, found, text))
             else:
                 edited.append(old_path)
@@ -106,15 +108,21 @@ class FileView:
                     for s in steps
                 ],
             )
+        done = []
         for step in steps:
-            self._carry_out(step)
+            # A batch takes long enough for someone to save a file, so each is looked at again.
+            if not step.old_path or self._fingerprint_of(step.old_path) in (None, step.old_hash):
+                self._carry_out(step)
+                done.append(step)
+            else:
+                edited.append(step.old_path)
         with self._database.writing() as connection:
             connection.executemany(
                 "UPDATE shown SET path = ?, version = ?, hash = coming WHERE page = ?",
-                [(step.path, step.version, step.page) for step in steps],
+                [(step.path, step.version, step.page) for step in done],
             )
             connection.executemany(
-                "DELETE FROM shown WHERE page = ?", [(s.page,) for s in steps if s.text is None]
+                "DELETE FROM shown WHERE page = ?", [(s.page,) for s in done if s.text is None]
             )
             connection.executemany("DELETE FROM stale_pages WHERE page = ? AND version = ?", pages)
         return pages[-1][0] if pages else after
@@ -129,13 +137,13 @@ class FileView:
     def _fingerprint_of(self, path: str) -> bytes | None:
         """None if there is no file, or an empty one, which is what a power cut leaves."""
         file = self._root / path
-        if file.resolve() != file or not file.is_relative_to(self._root):
+        if _is_link(file) or not file.is_relative_to(self._root):
             return _FOREIGN  # a link, which may lead anywhere
         try:
             data = file.read_bytes() if file.is_file() or not file.exists() else _FOREIGN
         except FileNotFoundError:
             return None
-        except NotADirectoryError:
+        except OSError:  # such as a file where its folder would be; the other pages go on
             return _FOREIGN
         return fingerprint(data) if data else None
 
@@ -154,10 +162,15 @@ class FileView:
 
     def _write_index(self) -> None:
         file = self._root / INDEX_FILE
-        if file.resolve() == file and (not file.exists() or is_index_page(file)):
+        if not _is_link(file) and (not file.exists() or is_index_page(file)):
             with self._database.reading() as connection:
                 text = render_index(connection)
             self._write(file, text.encode())
+
+
+def _is_link(file: Path) -> bool:
+    """Or lies behind one. `Path.resolve` raises if links form a loop."""
+    return Path(os.path.realpath(file)) != file
 
 
 def _members(connection: sqlite3.Connection, page: str) -> list[bytes]:

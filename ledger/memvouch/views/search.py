@@ -24,5 +24,9 @@ def search(
     else:
         sql = f"""SELECT address, score FROM ({matches}) CROSS JOIN memories USING (number)
             WHERE {_WITHIN} {best}"""
-    parameters = {"match": match or query.strip(), "limit": limit, "scope": scope}
+    parameters = {
+        "match": match or terms.indexable(query).strip() or query,
+        "limit": limit,
+        "scope": scope,
+    }
     return connection.execute(sql, parameters).fetchall()
