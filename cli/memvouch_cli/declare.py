@@ -10,14 +10,13 @@
 It then needs a row in `menu.SECTIONS`, and one in `docs/cli.md`.
 """
 
-import os
 import re
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
+from memvouch.system.files import expand
 from memvouch_cli.call import Reply
 
 _DASHED_TEXT = re.compile(r"-[^\s=]*\s")  # no option's name holds a space
@@ -159,7 +158,7 @@ class _AnyPath(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not value:
             self.fail("it is empty.", param, ctx)
-        return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's raises for a file `~draft`)
+        return expand(value)
 
 
 PATH = _AnyPath()

@@ -16,7 +16,7 @@ from memvouch.identity.keyfiles import Passphrase
 from memvouch.location import locate
 from memvouch.memory import lifecycle, reading, remember
 from memvouch.system.files import expand
-from memvouch_protocol.errors import Malformed, Tampered
+from memvouch_protocol.errors import Malformed
 from memvouch_protocol.receipts import Receipt
 
 if TYPE_CHECKING:
@@ -157,13 +157,7 @@ class Client:
         """One hash of all shared memory. With `verify`, any other result is raised as an error."""
         from memvouch.memory.history import digest
 
-        found = digest(self._handle.log(), at)
-        if verify is not None and verify.strip().lower() != found.digest:
-            raise Tampered(
-                f"The digest is {found.digest}, not the one given.",
-                "`memvouch log` shows what has been written since.",
-            )
-        return found
+        return digest(self._handle.log(), at, verify)
 
     # Proof
 

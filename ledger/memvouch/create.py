@@ -11,7 +11,7 @@ from memvouch.identity.keyfiles import KeyFolder, Passphrase, new_identity, reso
 from memvouch.identity.names import agent_name
 from memvouch.identity.pins import Pin, PinFile
 from memvouch.identity.recovery import spell_recovery_key
-from memvouch.location import FOLDER_NAME, Location
+from memvouch.location import Location, place_for
 from memvouch.log.pack import PACK_FILE
 from memvouch.log.sequencer import Sequencer
 from memvouch.log.signing import Author, Statement
@@ -28,7 +28,7 @@ _IGNORED_BY_GIT = b"# Only the Markdown files belong in git.\n/*\n!/.gitignore\n
 
 
 def init(
-    ledger: str | os.PathLike[str] = FOLDER_NAME,
+    ledger: str | os.PathLike[str] | None = None,
     *,
     agent: str = "me",
     passphrase: Passphrase = None,
@@ -39,7 +39,7 @@ def init(
 
     The operator's key is locked with `passphrase`, unless `no_passphrase` is set.
     """
-    location, own_home, name = Location(ledger), Home(home), agent_name(agent)
+    location, own_home, name = place_for(ledger), Home(home), agent_name(agent)
     if name == OPERATOR:
         raise Conflict("The everyday agent cannot be the operator.", "Choose another name.")
     _refuse_existing(location)

@@ -119,7 +119,8 @@ class Handle:
         signed = [author.sign(log.seen, statements) for statements in groups]
         outcomes = self.sequencer.submit(signed, own_key=author.identity.sign_key)
         if any(isinstance(outcome, range) for outcome in outcomes):
-            self.checker.latest()  # the pin moves before the write is acknowledged
+            # The pin moves before the write is acknowledged.
+            self.checker.appended(self.sequencer.end)
         return outcomes
 
     def _files_lag(self) -> bool:

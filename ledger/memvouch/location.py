@@ -42,3 +42,13 @@ def locate(given: str | os.PathLike[str] | None, home: Home) -> Location:
             f"There is no ledger at {location.folder}.", "Check the path, or run `memvouch init`."
         )
     return location
+
+
+def place_for(given: str | os.PathLike[str] | None) -> Location:
+    """Where a new ledger goes. A folder that holds other things stands for the project."""
+    given = given or os.environ.get("MEMVOUCH_LEDGER") or FOLDER_NAME
+    location = Location(given)
+    folder = location.folder
+    if folder.name == FOLDER_NAME or location.log.exists() or not any(folder.glob("*")):
+        return location
+    return Location(expand(given) / FOLDER_NAME)

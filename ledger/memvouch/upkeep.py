@@ -8,6 +8,7 @@ from memvouch.identity.pins import pins_of
 from memvouch.log.replay import audit_live, rebuild_state
 from memvouch.memory.history import digest
 from memvouch.results import Replayed, Status
+from memvouch.system.files import expand
 from memvouch.views.index_page import folder_counts
 from memvouch_protocol.events import Seen
 from memvouch_verifier import follower
@@ -60,7 +61,7 @@ def audit(
     It must also agree with whatever this user has already seen of that ledger.
     """
     known = list(pins_of(Home(home), parse_ledger_id(trust)))
-    return follower.audit(export, trust=trust, known=known, progress=progress)
+    return follower.audit(expand(export), trust=trust, known=known, progress=progress)
 
 
 def replay(handle: Handle, progress: Progress | None) -> Replayed:

@@ -143,5 +143,5 @@ def audit(
     `known` holds checkpoints seen elsewhere: the log must agree with each that it reaches.
     """
     if isinstance(source, str | os.PathLike):
-        source = ExportFolder(Path(source).expanduser())
+        source = ExportFolder(Path(source))
     return Follower(source, parse_ledger_id(trust)).audit(known, progress)

@@ -28,10 +28,10 @@ from memvouch_verifier.trust import Keyring, parse_ledger_id
 
 NOT_PROVED = (
     "That the rules held (the key was not revoked, the name was not taken, what was read was "
-    "current): that is the sequencer's claim until an audit confirms it.",
+    "current): that is the claim of whoever keeps the log, until an audit confirms it.",
     "That everyone else was shown this same log.",
     "That the agent's model used what it was given, or that a search left nothing out.",
-    "The times, which are the sequencer's claim.",
+    "The times, which are the claim of whoever keeps the log.",
 )
 
 

@@ -1,13 +1,11 @@
 """`init`, `status` and `replay`: the ledger as a whole."""
 
-import os
 from collections.abc import Iterator
 
 import click
 
 import memvouch
 from memvouch.identity.home import Home
-from memvouch.location import FOLDER_NAME, Location
 from memvouch.results import Created, Replayed, Status
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import command
@@ -25,7 +23,7 @@ def init(call: Call, no_passphrase: bool, user: bool) -> Reply:
     """
     if user and call.ledger:
         raise click.UsageError("Give --user or --ledger, not both.")
-    place = Home().own_ledger if user else _place(call.ledger or os.environ.get("MEMVOUCH_LEDGER"))
+    place = Home().own_ledger if user else call.ledger
     ask = call.terminal.passphrase_prompt("Passphrase for the operator", twice=True)
     created = memvouch.init(
         place,
@@ -41,17 +39,6 @@ def _nobody_to_ask() -> str:
         "The operator's key needs a passphrase, and there is no terminal to ask on.",
         "Set MEMVOUCH_PASSPHRASE_FILE to a file that holds one, or pass --no-passphrase.",
     )
-
-
-def _place(given: str | None) -> str | os.PathLike[str]:
-    """As for every other command, a project's folder stands for the ledger inside it."""
-    if not given:
-        return FOLDER_NAME
-    location = Location(given)
-    folder = location.folder
-    if folder.name == FOLDER_NAME or location.log.exists() or not any(folder.glob("*")):
-        return folder
-    return folder / FOLDER_NAME
 
 
 def _welcome(created: Created) -> Iterator[Line]:

@@ -33,6 +33,7 @@ _PIN = msgspec.json.Decoder(Pin)
 class PinFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._folder = path.parent
         self.hint = f"Put the right ledger back. If this one is right, delete its pin, {path}."
 
     def load(self) -> Pin | None:
@@ -55,7 +56,7 @@ class PinFile:
             self._write(pin, only_forwards=False)
 
     def _write(self, pin: Pin, *, only_forwards: bool) -> None:
-        make_folder(self.path.parent, PRIVATE_FOLDER)
+        make_folder(self._folder, PRIVATE_FOLDER)
         with locked(self.path) as descriptor:
             old = self._read(descriptor) if only_forwards else None
             if old is None or (old.ledger == pin.ledger and old.seen.size < pin.seen.size):

@@ -6,10 +6,11 @@ table only says where to look, so editing it can hide a memory but cannot forge 
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memvouch.identity.pins import Pin, PinFile
+from memvouch.log.sequencer import End
 from memvouch.log.store import REPLAY_HINT, Store
 from memvouch_protocol import merkle
 from memvouch_protocol.blobs import Blob, open_blob
@@ -64,7 +65,7 @@ class Checker:
             checkpoint = open_checkpoint(tip.note, self.keyring.log_key)
             self.store.pack.length(tip.pack_length)
             start = merkle.Frontier() if known is None else known.frontier
-            log = CheckedLog(self, tip.note, checkpoint, self._grow(start, checkpoint))
+            log = CheckedLog(self, tip.note, self._grow(start, checkpoint), checkpoint.root)
         if pin is not None and (known is None or pin.seen != known.seen):
             self._check_pin(pin.seen, log)
         if pin is None or pin.seen.size < log.size:
@@ -72,6 +73,16 @@ class Checker:
         if self._latest is None or self._latest.size < log.size:
             self._latest = log
         return log
+
+    def appended(self, end: End) -> None:
+        """Move the pin past this process's own commit, whose checkpoint needs no checking."""
+        known = self._latest
+        if known is None or known.note != end.built_on:
+            self.latest()
+        elif end.note != known.note:
+            log = CheckedLog(self, end.note, end.frontier, end.frontier.root())
+            self._pin_file.advance(Pin(self.ledger, log.seen))
+            self._latest = log
 
     def _grow(self, start: merkle.Frontier, checkpoint: Checkpoint) -> merkle.Frontier:
         self._check_not_behind(start.size, checkpoint.size)
@@ -143,16 +154,19 @@ class CheckedLog:
     """The log up to one verified checkpoint. Entries appended since then are out of sight."""
 
     def __init__(
-        self, checker: Checker, note: bytes, checkpoint: Checkpoint, frontier: merkle.Frontier
+        self, checker: Checker, note: bytes, frontier: merkle.Frontier, root: bytes
     ) -> None:
         self._checker = checker
         self.store = checker.store
         self.ledger = checker.ledger
         self.note = note
-        self.size = checkpoint.size
-        self.seen = Seen(checkpoint.size, checkpoint.root)
+        self.size = frontier.size
+        self.seen = Seen(frontier.size, root)
         self.frontier = frontier
-        self.peaks = dict(zip(merkle.subtrees(0, self.size), frontier.peaks, strict=True))
+
+    @cached_property
+    def peaks(self) -> dict[tuple[int, int], bytes]:
+        return dict(zip(merkle.subtrees(0, self.size), self.frontier.peaks, strict=True))
 
     @property
     def checkpoint(self) -> Checkpoint:

@@ -35,7 +35,7 @@ class PendingLog(Tables):
         self.state = State(self.row)
         self._transaction = transaction
         self._pack = pack
-        self._tip = tip
+        self.tip_before = tip
         self._pack_start = self._pack_end = pack.length(tip.pack_length)
         self._entries: list[StoredEntry] = []
         self._blobs: list[bytes] = []
@@ -106,7 +106,7 @@ class PendingLog(Tables):
     def write(self, log_key: Identity) -> Tip:
         """Put all that is pending into the transaction, under a new signed checkpoint."""
         if not self._entries:
-            return self._tip
+            return self.tip_before
         ledger = self.state.ledger()
         if ledger is None or ledger.log_key.key != log_key.sign_key:
             raise Tampered(
@@ -124,7 +124,7 @@ class PendingLog(Tables):
             self._sweep_nonces()
         # Bytes past the committed length come from a crash, or from a newer copy of the log that
         # this one has replaced. The two look alike, so the bytes are stepped over, not destroyed.
-        committed, set_aside = self._tip.pack_length, self._tip.set_aside
+        committed, set_aside = self.tip_before.pack_length, self.tip_before.set_aside
         if self._pack_start > committed:
             set_aside += ((committed, self._pack_start - committed),)
         checkpoint = Checkpoint(ledger.log_key.origin, self.size, self.frontier.root())

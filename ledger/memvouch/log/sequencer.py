@@ -46,12 +46,13 @@ class _Ticket:
         self.outcome: Outcome | None = None
 
 
-class _End(NamedTuple):
+class End(NamedTuple):
     """The end of the log, as far as this sequencer has checked or written it."""
 
     note: bytes
     frontier: Frontier
     last: Entry | None
+    built_on: bytes = b""  # the checkpoint before this sequencer's latest commit
 
 
 class Sequencer:
@@ -59,7 +60,7 @@ class Sequencer:
         self._store = store
         self._log_key = log_key
         self._waiting: deque[_Ticket] = deque()
-        self._end = _End(b"", Frontier(), None)
+        self.end = End(b"", Frontier(), None)
 
     def submit(self, groups: Sequence[Group], *, own_key: bytes | None = None) -> list[Outcome]:
         """Append each group that is legal. On return, those are durable.
@@ -122,8 +123,9 @@ class Sequencer:
             list(pool.map(verify, range(shares), [shares] * shares))
 
     def _commit(self, tickets: Sequence[_Ticket]) -> None:
-        def work(transaction: Transaction) -> tuple[_End, list[Outcome]]:
+        def work(transaction: Transaction) -> tuple[End, list[Outcome]]:
             log = self._resume(transaction)
+            built_on = log.tip_before.note
             outcomes: list[Outcome] = []
             now = clock.now()
             for ticket in tickets:
@@ -131,11 +133,11 @@ class Sequencer:
                     outcomes.append(_first_result(log, ticket) or _place(log, ticket, now))
                 except MemvouchError as refusal:
                     outcomes.append(refusal)
-            return _End(log.write(self._log_key).note, log.frontier, log.last), outcomes
+            return End(log.write(self._log_key).note, log.frontier, log.last, built_on), outcomes
 
         try:
             self._store.environment.follow_path()
-            self._end, outcomes = self._store.environment.write(work)
+            self.end, outcomes = self._store.environment.write(work)
         except MemvouchError as failure:
             outcomes = [failure] * len(tickets)
         for ticket, outcome in zip(tickets, outcomes, strict=True):
@@ -144,7 +146,7 @@ class Sequencer:
     def _resume(self, transaction: Transaction) -> PendingLog:
         """Never sign on top of a tree that the last checkpoint does not vouch for."""
         tables = Tables(transaction.get)
-        tip, end = tables.tip(), self._end
+        tip, end = tables.tip(), self.end
         if tip.note != end.note:
             ledger = State(tables.row).ledger()
             if ledger is None:
@@ -155,7 +157,7 @@ class Sequencer:
             frontier.append(leaf_hash(last))
             if frontier.root() != checkpoint.root:
                 raise Tampered("The log does not match its checkpoint.", "Restore a backup.")
-            end = _End(tip.note, frontier, decode_entry(last))
+            end = End(tip.note, frontier, decode_entry(last))
         return PendingLog(transaction, self._store.pack, tip, end.frontier, end.last)
 
 

@@ -1,5 +1,6 @@
 """Looking back: one memory's versions, the log in words, and the digest at any point."""
 
+import re
 from collections.abc import Iterator
 from difflib import unified_diff
 from typing import assert_never
@@ -12,6 +13,7 @@ from memvouch.memory.reading import missing
 from memvouch.results import Digest, LogEntry, Revision
 from memvouch_protocol.blobs import Content
 from memvouch_protocol.digest import digest_of
+from memvouch_protocol.errors import Malformed, Tampered
 from memvouch_protocol.events import AgentEvent, GenesisEvent, ReadEvent, WriteEvent
 
 _DIFFED_LINES = 5000  # the comparison is quadratic at worst; past this, a change is shown whole
@@ -101,7 +103,8 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
     if isinstance(event, WriteEvent):
         versions = [Held(index, entry, change) for change in event.body.changes]
         statuses = {held.change.status for held in versions}
-        summary = "forgot" if statuses == {"forgotten"} else "wrote"
+        moved = len(versions) == 2 and _renamed_from(log, versions[1]) is not None
+        summary = "forgot" if statuses == {"forgotten"} else "renamed" if moved else "wrote"
     elif isinstance(event, ReadEvent):
         found = (v for v in event.body.versions if v.entry is not None)
         versions = [log.held(v.address(), v.entry or 0) for v in found]
@@ -125,7 +128,15 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
     )
 
 
-def digest(log: CheckedLog, at: int | None) -> Digest:
+def digest(log: CheckedLog, at: int | None, expected: str | None = None) -> Digest:
+    if expected is not None and not re.fullmatch("[0-9a-fA-F]{64}", expected.strip()):
+        raise Malformed("A digest is 64 hexadecimal digits.", "`memvouch digest` prints one.")
     size = log.size_after(at)
     active = [held for held in log.everything(b"/", size) if held.change.status == "active"]
-    return Digest(digest_of(map(log.blob, active)).hex(), size - 1, len(active))
+    found = digest_of(map(log.blob, active)).hex()
+    if expected is not None and expected.strip().lower() != found:
+        raise Tampered(
+            f"The digest is {found}, not the one given.",
+            "`memvouch log` shows what has been written since.",
+        )
+    return Digest(found, size - 1, len(active))

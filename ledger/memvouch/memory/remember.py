@@ -176,6 +176,8 @@ def basis_of(handle: Handle, based_on: Reads, *, strict: bool) -> Basis:
     if len(indexes) > MAX_LABELS:
         raise Malformed(f"A write can be based on at most {MAX_LABELS} reads.", "Name fewer.")
     if not indexes:
+        if strict:
+            raise Malformed("A strict write needs reads to hold it to.", "Say what it is based on.")
         return Basis()
     log = handle.log()
     parts = {part for index in indexes for part in group_of(index, log.entry(index))}
