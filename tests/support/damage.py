@@ -126,7 +126,7 @@ def forge_text(ledger, memory_id, old, new):
     with _store(ledger) as store:
         address = _address(store, memory_id)
         row = store.state.slot(address)
-        [blob] = store.pack.read(store.stored(row.version).extents)
+        blob = store.pack.read(*store.stored(row.version).extents)
         _put(store, "state", slot_key(address), replace(row, content=sha256(blob).digest()))
 
 

@@ -6,7 +6,7 @@ table only says where to look, so editing it can hide a memory but cannot forge 
 """
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from memvouch.identity.pins import Pin, PinFile
@@ -43,6 +43,7 @@ class Checker:
         self._latest: CheckedLog | None = None
         self._proved_nodes: dict[tuple[int, int], bytes] = {}
         self._proved_entries: dict[int, Entry] = {}
+        self._about_agents: dict[int, Entry] = {}  # in the tree, but not yet authenticated
         store.environment.follow_path()
         genesis = decode_entry(store.stored(0).data)
         self.keyring = Keyring(genesis.event.ledger, genesis, self._latest_about)
@@ -144,10 +145,10 @@ class Checker:
         earlier = [index for index in (agent.entries if agent else ()) if 0 <= index < before]
         if not earlier or log is None:
             raise Tampered(f"The state table lacks the agent {name}.", REPLAY_HINT)
-        return earlier[-1], _decode_agent_entry(self.included(earlier[-1], log))
-
-
-_decode_agent_entry = lru_cache(1024)(decode_entry)
+        index = earlier[-1]
+        if index not in self._about_agents:
+            self._about_agents[index] = decode_entry(self.included(index, log))
+        return index, self._about_agents[index]
 
 
 class CheckedLog:
@@ -249,7 +250,7 @@ class CheckedLog:
                 break
             position += change.keeps is None
         extents = self.store.stored(origin.version).extents[position : position + 1]
-        data = b"".join(self.store.pack.read(extents))
+        data = self.store.pack.read(extents[0]) if extents else b""
         try:
             return open_blob(self.ledger, held.change, data), data
         except (Tampered, Malformed) as error:

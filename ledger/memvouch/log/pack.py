@@ -4,10 +4,10 @@ Blobs stay out of LMDB because its freed pages keep their bytes. Here they can b
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from memvouch.system.files import reporting
+from memvouch.system.files import BINARY, reporting
 from memvouch_protocol.errors import Tampered
 from memvouch_protocol.limits import MAX_BLOB_BYTES
 
@@ -34,11 +34,15 @@ class Pack:
             )
         return length
 
-    def read(self, extents: Iterable[Extent]) -> Iterator[bytes]:
-        with reporting("read the ledger's text"), self._path.open("rb", buffering=0) as file:
-            for offset, length in extents:
-                file.seek(offset)
-                yield file.read(max(0, min(length, MAX_BLOB_BYTES)))
+    def read(self, extent: Extent) -> bytes:
+        offset, length = extent
+        with reporting("read the ledger's text"):
+            descriptor = os.open(self._path, os.O_RDONLY | BINARY)  # far quicker than a file object
+            try:
+                os.lseek(descriptor, offset, os.SEEK_SET)
+                return os.read(descriptor, max(0, min(length, MAX_BLOB_BYTES)))
+            finally:
+                os.close(descriptor)
 
     def append(self, offset: int, blobs: Sequence[bytes]) -> None:
         """Write durably at the end of the file. The caller holds the log's write lock."""

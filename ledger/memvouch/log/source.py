@@ -22,4 +22,4 @@ class LiveSource:
 
     def blobs(self, tile: Tile) -> Iterator[bytes]:
         stored = (self._store.stored(index) for index in tile.positions)
-        return self._store.pack.read(extent for entry in stored for extent in entry.extents)
+        return (self._store.pack.read(extent) for entry in stored for extent in entry.extents)
