@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from memvouch_protocol.blobs import Content, open_blob
+from memvouch_protocol.blobs import Content, check_stored, commitment, open_blob
 from memvouch_protocol.errors import Malformed, Tampered
+from memvouch_protocol.events import Sealed
 from memvouch_protocol.limits import MAX_BLOB_BYTES, MAX_NESTING
 from support.forge import Forge
 from support.refusals import fails
@@ -67,3 +68,24 @@ def test_a_blob_belongs_to_its_slot_and_its_folder():
         opened(blob("facts/b"))
     with fails("B4", Tampered):
         opened(blob(), folder="notes")
+
+
+def test_a_private_blob_shows_its_folder_to_anyone_and_its_slot_only_with_the_naming_key():
+    def open_private(key, naming_key=None):
+        change = FORGE.fork().change("facts/a", owner="alice", blob=blob(key))
+        return open_blob(FORGE.ledger, change, blob(key), naming_key)
+
+    assert open_private("facts/a", FORGE.naming_key("alice")).key == "facts/a"
+    assert open_private("facts/b").key == "facts/b"
+    for wrong in [("notes/a",), ("facts/b", FORGE.naming_key("alice"))]:
+        with fails("B4", Tampered):
+            open_private(*wrong)
+
+
+@pytest.mark.parametrize("size", [0, MAX_BLOB_BYTES + 1])
+def test_encrypted_data_that_is_empty_or_too_large_is_refused_although_it_was_signed(size):
+    data, forge = bytes(size), FORGE.fork()
+    sealed = forge.change("facts/a", owner="alice", sealed=Sealed(0, commitment(data)))
+    for bringer in (sealed, forge.grant("alice", wraps=commitment(data))):
+        with fails("B2", Malformed):
+            check_stored(FORGE.ledger, bringer, data)

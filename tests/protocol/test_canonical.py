@@ -30,6 +30,9 @@ def values_of(kind):
         case inspect.VarTupleType():
             items = values_of(kind.item_type)
             return st.lists(items, min_size=kind.min_length or 0, max_size=2).map(tuple)
+        case inspect.DictType():
+            keys = values_of(kind.key_type)
+            return st.dictionaries(keys, values_of(kind.value_type), max_size=3)
         case inspect.IntType():
             assert -MAX_INTEGER <= kind.ge <= kind.le <= MAX_INTEGER
             return st.integers(kind.ge, kind.le)

@@ -3,9 +3,20 @@ from msgspec.structs import replace
 
 from memvouch_protocol import rules
 from memvouch_protocol.errors import Denied, Malformed, Tampered
-from memvouch_protocol.events import OPERATOR, Head, Part, Read, Seen, Write
+from memvouch_protocol.events import OPERATOR, Erase, Head, Part, Read, Seen, Write
 from memvouch_protocol.limits import EVENT_WINDOW_MS
-from support.forge import DEPLOY, FIRST, READ, SECOND, Forge, story
+from memvouch_protocol.policy import Policy
+from support.forge import (
+    DEPLOY,
+    FIRST,
+    PRIVATE_PREFS,
+    READ,
+    SECOND,
+    TONE,
+    Forge,
+    private_story,
+    story,
+)
 from support.refusals import fails
 from support.violations import LATER, VIOLATIONS
 
@@ -107,3 +118,85 @@ def test_a_group_is_open_until_its_last_part():
         forge.append(entry)
         is_open.append(forge.state.group() is not None)
     assert is_open == [True, True, False]
+
+
+def test_a_folder_is_private_from_the_genesis_until_the_policy_says_otherwise():
+    forge = Forge(policy=PRIVATE_PREFS)
+    forge.enrol("alice")
+    private_story(forge).write("alice", "prefs2/tone")
+    with fails("F1", Denied):
+        forge.write("alice", TONE)
+    forge.add(OPERATOR, Policy())
+    assert forge.write("alice", TONE) == forge.version(TONE).entry
+
+
+def test_a_grant_lasts_until_the_next_one_leaves_the_grantee_out():
+    forge = private_story(writers=("bob",))
+    forge.write("bob", TONE, owner="alice")
+    forge.share("alice", readers=("bob",))
+    forge.read("bob", TONE, owner="alice")
+    with fails("S4", Denied):
+        forge.write("bob", TONE, owner="alice")
+    forge.share("alice")
+    with fails("S4", Denied):
+        forge.read("bob", TONE, owner="alice")
+    forge.read(OPERATOR, TONE, owner="alice")
+    assert forge.state.space("alice").grant.epoch == 2
+
+
+def test_a_space_with_a_retired_key_allows_all_but_new_text_until_it_is_granted_again():
+    forge = private_story()
+    forge.rotate("alice")
+    forge.read("alice", TONE, owner="alice")
+    forge.mark_as("alice", TONE, "archived", owner="alice")
+    with fails("S6"):
+        forge.write("alice", TONE, owner="alice")
+    forge.share("alice", by=OPERATOR)
+    forge.rotate("bob")  # who is no member
+    assert forge.write("alice", TONE, owner="alice") == forge.version(TONE, "alice").entry
+
+
+def test_the_operator_can_hand_on_the_space_of_a_revoked_agent():
+    forge = private_story()
+    forge.revoke("alice")
+    forge.share("alice", by=OPERATOR, writers=("bob",))
+    assert forge.write("bob", TONE, owner="alice") == forge.version(TONE, "alice").entry
+
+
+def test_an_old_version_is_erased_while_the_memory_stays_in_use():
+    forge, place = story(), story().place(DEPLOY)
+    erased = forge.add(OPERATOR, Erase((place.at(FIRST),)))
+    assert [forge.state.erasure(place, origin) for origin in (FIRST, SECOND)] == [erased, None]
+    assert forge.state.slot(place.address()).status == "active"
+
+
+def test_an_erased_memory_keeps_its_versions_and_takes_new_text():
+    forge, place = story(), story().place(DEPLOY)
+    forge.erase(OPERATOR, DEPLOY)
+    forge.add("bob", Read((place.at(FIRST),), at=SECOND))
+    forge.mark_as("bob", DEPLOY, "forgotten", origin=FIRST)
+    again = forge.write("bob", DEPLOY)
+    assert forge.state.erasure(place, again) is None
+
+
+def test_each_era_has_an_origin_of_its_own_although_the_keys_stay():
+    forge = story()
+    log_keys = [forge.log_key]
+    for _ in range(2):
+        forge.begin_era()
+        log_keys.append(forge.log_key)
+    assert len({log_key.origin for log_key in log_keys}) == 3
+    assert {log_key.key for log_key in log_keys} == {forge.genesis.log_key}
+
+
+def test_an_era_turns_time_back_and_revives_whom_a_wrong_clock_had_expired():
+    forge = story()
+    forge.enrol("temp", expires=LATER)
+    true_time = forge.now
+    forge.add("alice", Read(), time=LATER + 1)
+    with fails("E4", Denied):
+        forge.read("temp")
+    forge.begin_era(time=true_time)
+    with fails("E6", Tampered):
+        forge.add("temp", Read(), time=true_time - 1)
+    assert forge.decoded[forge.read("temp")].time < LATER

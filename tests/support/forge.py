@@ -7,7 +7,14 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from memvouch_protocol import canonical, merkle, rules, tiles
-from memvouch_protocol.blobs import Blob, Content, brought_by, commitment, query_commitment
+from memvouch_protocol.blobs import (
+    Blob,
+    Content,
+    brought_by,
+    commitment,
+    is_excused,
+    query_commitment,
+)
 from memvouch_protocol.checkpoints import Checkpoint, LogKey, sign_checkpoint
 from memvouch_protocol.errors import MemvouchError
 from memvouch_protocol.events import (
@@ -17,23 +24,30 @@ from memvouch_protocol.events import (
     Change,
     Enrolment,
     Entry,
+    Era,
+    Erase,
     Genesis,
+    Grant,
     Part,
     Place,
     Read,
+    Sealed,
     Seen,
     Write,
     decode_entry,
     encode_entry,
     sign_event,
 )
-from memvouch_protocol.ids import fold, folder_of, shared_slot
+from memvouch_protocol.ids import fold, folder_of, private_slot, shared_slot
 from memvouch_protocol.keys import Identity
+from memvouch_protocol.policy import Folder, Policy
 from memvouch_protocol.receipts import Disclosure, Query, Receipt, ReceiptEntry
+from memvouch_protocol.rules.operator import acceptance
 from memvouch_protocol.state import Mark, State
 
 START = 1_800_000_000_000
 TICK = 1000
+PRIVATE_PREFS = Policy({"prefs": Folder(private=True)})
 
 
 class Tree:
@@ -71,10 +85,16 @@ def write_export(folder, note, entries, blobs):
     return folder
 
 
+def _stored_hash(bringer):
+    if isinstance(bringer, Grant):
+        return bringer.wraps
+    return bringer.sealed.hash if bringer.sealed else bringer.content
+
+
 class Forge:
     """`append` runs the rule book and `force` does not. It is the `Log` that the rules read."""
 
-    def __init__(self, seed="forge", *, empty=False):
+    def __init__(self, seed="forge", *, empty=False, policy=None):
         self._seed, self._draws = seed, 0
         self.now = START
         self.log_signer = self.new_identity()
@@ -82,10 +102,10 @@ class Forge:
         self.genesis = Genesis(
             log_key=self.log_signer.sign_key,
             operator=self.signers[OPERATOR].public(),
+            policy=policy or Policy(),
             random=self.random(32),
         )
         self.ledger = self.genesis.ledger_id()
-        self.log_key = LogKey(f"memvouch/{self.ledger}", self.log_signer.sign_key)
         self.blobs, self.queries = {}, {}  # by commitment
         self._clear()
         if not empty:
@@ -100,6 +120,14 @@ class Forge:
 
     def new_identity(self):
         return Identity(self.random(32))
+
+    def _keep(self, blob):
+        self.blobs[commitment(blob)] = blob
+        return commitment(blob)
+
+    def _opaque(self):
+        """The hash of a blob in place of ciphertext, which no rule and no verifier opens."""
+        return self._keep(self.random(16).hex().encode())
 
     # What the rule book reads.
 
@@ -193,38 +221,101 @@ class Forge:
     def revoke(self, name, *, by=OPERATOR):
         return self.add(by, self.agent("revoke", name))
 
-    def place(self, memory_id):
-        key = fold(memory_id)
-        return Place(folder_of(key), shared_slot(self.ledger, key))
+    def era(self, *, operator=None, log_signer=None, **fields):
+        """The body of an era. A key that is not given stays as it is."""
+        operator = operator or self.signers[OPERATOR]
+        log_key = (log_signer or self.log_signer).sign_key
+        accepted = operator.sign(acceptance(self.ledger))
+        return replace(Era(log_key, operator.public(), accepted, self.seen()), **fields)
 
-    def version(self, memory_id):
+    def begin_era(self, *, new_keys=False, time=None, **fields):
+        operator, log_signer = self.signers[OPERATOR], self.log_signer
+        if new_keys:
+            operator, log_signer = self.new_identity(), self.new_identity()
+        body = self.era(operator=operator, log_signer=log_signer, **fields)
+        index = self.add(OPERATOR, body, time=time)
+        self.signers[OPERATOR], self.log_signer, self.now = operator, log_signer, self.last.time
+        return index
+
+    def grant(self, owner, **fields):
+        """The body of the grant that starts the next epoch of the owner's space."""
+        grant = Grant(owner, self._epoch(owner) + 1, self.random(32), self._opaque())
+        return replace(grant, **fields)
+
+    def share(self, owner, *, by=None, **fields):
+        return self.add(by or owner, self.grant(owner, **fields))
+
+    def _epoch(self, owner):
+        space = self.state.space(owner)
+        return -1 if space is None else space.grant.epoch
+
+    def naming_key(self, owner):
+        return sha256(f"{self._seed}\n{owner}".encode()).digest()
+
+    def place(self, memory_id, owner=None):
+        key = fold(memory_id)
+        if owner is None:
+            return Place(folder_of(key), shared_slot(self.ledger, key))
+        return Place(folder_of(key), private_slot(self.naming_key(owner), key), owner)
+
+    def version(self, memory_id, owner=None):
         """The memory's current version, or its absence."""
-        place = self.place(memory_id)
+        place = self.place(memory_id, owner)
         row = self.state.slot(place.address())
         return place.at(None if row is None else row.version)
 
-    def change(self, memory_id, text="text", *, blob=None, **fields):
+    def change(self, memory_id, text="text", *, owner=None, blob=None, **fields):
         """A change that replaces the current version. `blob` gives the blob's exact bytes."""
         if blob is None:
             memory = Content(memory_id, text)
             blob = canonical.encode(Blob(self.random(32), fold(memory_id), memory))
-        self.blobs[commitment(blob)] = blob
-        now = self.version(memory_id)
-        change = Change(folder=now.folder, slot=now.slot, content=commitment(blob), prev=now.entry)
+        now = self.version(memory_id, owner)
+        sealed = owner and Sealed(max(0, self._epoch(owner)), self._opaque())
+        change = Change(
+            now.folder, now.slot, owner, content=self._keep(blob), prev=now.entry, sealed=sealed
+        )
         return replace(change, **fields)
 
-    def write(self, author, memory_id, text="text", **fields):
-        return self.add(author, Write((self.change(memory_id, text),), **fields))
+    def keeping(self, memory_id, status, *, owner=None, origin=None):
+        """A change back to the text that `origin` brought, which by default is the current text."""
+        place = self.place(memory_id, owner)
+        now = self.state.slot(place.address())
+        origin = origin or now.origin
+        content = self.state.version(place.address(), origin).content
+        fields = {"content": content, "prev": now.version, "status": status, "keeps": origin}
+        return Change(place.folder, place.slot, owner, **fields)
 
-    def read(self, author, *memory_ids, query=None):
+    def write(self, author, memory_id, text="text", *, owner=None, **fields):
+        return self.add(author, Write((self.change(memory_id, text, owner=owner),), **fields))
+
+    def mark_as(self, author, memory_id, status, **options):
+        return self.add(author, Write((self.keeping(memory_id, status, **options),)))
+
+    def erase(self, author, memory_id, *, owner=None):
+        """Forget a memory, then erase every version of it."""
+        self.mark_as(author, memory_id, "forgotten", owner=owner)
+        return self.add(author, Erase((self.version(memory_id, owner),)))
+
+    def remove(self, name):
+        """Revoke an agent, then erase its private space."""
+        self.revoke(name)
+        return self.add(OPERATOR, Erase(spaces=(name,)))
+
+    def read(self, author, *memory_ids, owner=None, query=None):
         committed = None
         if query is not None:
             salt = self.random(32)
             committed = query_commitment(salt, query)
             self.queries[committed] = Query(salt, query)
-        return self.add(author, Read(tuple(map(self.version, memory_ids)), query=committed))
+        versions = tuple(self.version(memory_id, owner) for memory_id in memory_ids)
+        return self.add(author, Read(versions, query=committed))
 
     # What leaves the sequencer.
+
+    @property
+    def log_key(self):
+        ledger = self.state.ledger()
+        return ledger.log_key if ledger else LogKey(f"memvouch/{self.ledger}", self.genesis.log_key)
 
     def checkpoint(self, size=None):
         seen = self.seen(size)
@@ -234,20 +325,25 @@ class Forge:
         return sign_checkpoint(self.checkpoint(size), self.log_signer)
 
     def brought(self, index):
+        """The blobs that an entry brought, as they are stored. One that is gone is empty."""
         entry = self.decoded[index]
-        contents = [change.content for change in brought_by(entry.event)] if entry else []
-        return [self.blobs[content] for content in contents if content in self.blobs]
+        return [
+            b"" if is_excused(self.state, bringer, index) else self.blobs[_stored_hash(bringer)]
+            for bringer in (brought_by(entry.event) if entry else ())
+            if _stored_hash(bringer) in self.blobs
+        ]
 
-    def export(self, folder):
-        blobs = [self.brought(index) for index in range(self.size)]
+    def export(self, folder, served=None):
+        """`served` gives other blobs for some entries, by index."""
+        blobs = {index: self.brought(index) for index in range(self.size)} | (served or {})
         return write_export(folder, self.note(), self.entries, blobs)
 
     def receipt(self, *subjects, without=(), extra=()):
-        """A receipt with the genesis, every agent entry, what the subjects cite, and all text."""
+        """A receipt with every entry about keys, what the subjects cite, and all text."""
         held = {0, *subjects, *extra}
         for index in range(self.size):
             body = self._body(index)
-            if isinstance(body, Agent):
+            if isinstance(body, Agent | Era):
                 held.add(index)
             if isinstance(body, Read) and index in subjects:
                 held.update(v.entry for v in body.versions if v.entry is not None)
@@ -270,7 +366,8 @@ class Forge:
 
 
 ALICE, BOB, FIRST, READ, SECOND = range(1, 6)
-DEPLOY = "facts/deploy"
+OPENED, SECRET = range(6, 8)
+DEPLOY, TONE = "facts/deploy", "prefs/tone"
 
 
 def story(seed="forge"):
@@ -281,6 +378,14 @@ def story(seed="forge"):
     forge.write("alice", DEPLOY, "Deploy on Tuesdays.")
     forge.read("bob", DEPLOY, "facts/absent", query="when to deploy")
     forge.write("bob", DEPLOY, "Deploy on Fridays.", based_on=(READ,))
+    return forge
+
+
+def private_story(forge=None, **grantees):
+    """The story goes on: Alice opens her private space, and writes in it."""
+    forge = forge or story()
+    forge.share("alice", **grantees)
+    forge.write("alice", TONE, "Be blunt.", owner="alice")
     return forge
 
 

@@ -14,10 +14,23 @@ if __name__ == "__main__":
 
 from memvouch_protocol import canonical
 from memvouch_protocol.checkpoints import sign_checkpoint
-from memvouch_protocol.events import OPERATOR, Read, Write
+from memvouch_protocol.events import OPERATOR, Erase, Read, Write
 from memvouch_protocol.keys import Identity
 from memvouch_protocol.receipts import Disclosure
-from support.forge import ALICE, DEPLOY, FIRST, READ, SECOND, Forge, story
+from support.forge import (
+    ALICE,
+    DEPLOY,
+    FIRST,
+    OPENED,
+    PRIVATE_PREFS,
+    READ,
+    SECOND,
+    SECRET,
+    TONE,
+    Forge,
+    private_story,
+    story,
+)
 from support.violations import VIOLATIONS
 
 FOLDER = Path(__file__).parents[2] / "specs" / "vectors"
@@ -28,6 +41,11 @@ ORDER_TWO = (2**255 - 20).to_bytes(32, "little")
 
 def case(name, fails=None, **data):
     return {"name": name, "fails": fails, **data}
+
+
+def replaced(text, old, new):
+    assert text.count(old) == 1, old
+    return text.replace(old, new)
 
 
 def signatures():
@@ -91,8 +109,24 @@ def entries():
         ("newer version", "E2", '"v":1', '"v":2'),
         ("newer kind", "E2", '"kind":"write"', '"kind":"unheard-of"'),
     ]:  # fmt: skip
-        assert good.count(old) == 1, name
-        yield case(name, fails, entry=good.replace(old, new))
+        yield case(name, fails, entry=replaced(good, old, new))
+    private_story(forge, readers=("bob",))
+    policy = forge.add(OPERATOR, PRIVATE_PREFS)
+    erase, era = forge.erase("alice", TONE, owner="alice"), forge.begin_era()
+    named = {"grant": OPENED, "sealed write": SECRET, "policy": policy, "erase": erase, "era": era}
+    for name, index in named.items():
+        yield case(name, entry=forge.entries[index].decode())
+    for name, index, old, new in [
+        ("genesis without a policy", 0, '"policy":{},', ""),
+        ("empty table of folders spelled out", 0, '"policy":{}', '"policy":{"folders":{}}'),
+        ("false spelled out", policy, "true", "false"),
+        ("folder name in capitals", policy, "prefs", "Prefs"),
+        ("folders out of order", policy, "true}", 'true},"facts":{}'),
+        ("folder named twice", policy, "true}", 'true},"prefs":{}'),
+        ("epoch left out", OPENED, '"epoch":0,', ""),
+        ("sealed without its epoch", SECRET, '"sealed":[0,', '"sealed":['),
+    ]:
+        yield case(name, "E1", entry=replaced(forge.entries[index].decode(), old, new))
 
 
 def checkpoints():
@@ -117,13 +151,18 @@ def checkpoints():
         ("a good and a bad signature", "C3", good + damaged.split("\n\n")[1]),
     ]:
         yield case(name, fails, key=forge.log_key.verifier_key(), note=note)
+    forge.begin_era()
+    key = forge.log_key.verifier_key()
+    yield case("later era", key=key, note=forge.note().decode())
+    yield case("earlier era of the same key", "C2", key=key, note=good)
 
 
 def logs():
     base = story()
 
-    def log(name, fails, forge, entry=None, shared=base.size, trust=None):
+    def log(name, fails, forge, entry=None, shared=base.size, trust=None, served=None):
         rest = range(shared, forge.size)
+        blobs = {index: forge.brought(index) for index in rest} | (served or {})
         return case(
             name,
             fails,
@@ -132,7 +171,7 @@ def logs():
             checkpoint=forge.note().decode(),
             shared=shared,
             entries=[forge.entries[index].decode() for index in rest],
-            blobs=[[blob.decode() for blob in forge.brought(index)] for index in rest],
+            blobs=[[blob.decode() for blob in blobs[index]] for index in rest],
         )
 
     yield log("story", None, base, shared=0)
@@ -144,6 +183,34 @@ def logs():
         forge.append(entry)
     forge.add("bob", Read((forge.place(DEPLOY).at(FIRST),), at=SECOND))
     yield log("rotation, restore, group and past read", None, forge)
+    forge = private_story(readers=("bob",))
+    forge.add(OPERATOR, PRIVATE_PREFS)
+    forge.read("bob", TONE, owner="alice")
+    forge.share("alice")
+    forge.write("alice", TONE, owner="alice")
+    yield log("private writes, and a grant that is ended", None, forge)
+    yield log(
+        "wraps of the present epoch missing",
+        "A4",
+        forge,
+        forge.size - 2,
+        served={forge.size - 2: [b""]},
+    )
+    yield log("ciphertext missing", "A4", forge, SECRET, served={SECRET: [b""]})
+    yield log("ciphertext replaced", "B5", forge, SECRET, served={SECRET: [b"other"]})
+    forge.remove("alice")
+    yield log("private space erased", None, forge)
+    forge = story()
+    forge.add(OPERATOR, Erase((forge.place(DEPLOY).at(FIRST),)))
+    yield log("first version erased", None, forge, shared=FIRST)
+    yield log("erased text still served", None, forge)
+    yield log("later version missing too", "A4", forge, SECOND, FIRST, served={SECOND: [b""]})
+    forge = story()
+    forge.begin_era(new_keys=True, time=forge.now - 10**9)
+    forge.enrol("carol")
+    yield log("era with new keys, which turns time back", None, forge)
+    forge.log_signer = base.log_signer
+    yield log("checkpoint by the retired log key", "C3", forge)
     yield log("another ledger", "G3", base, trust=Forge("other").ledger)
     forge = Forge(empty=True)
     forge.force(forge.entry(OPERATOR, forge.genesis, signer=forge.log_signer))
@@ -153,19 +220,16 @@ def logs():
         yield log(violation.name.replace("_", " "), violation.check, forge, forge.force(entry))
     good = base.brought(FIRST)[0]
     for name, fails, blob, served in [
-        ("blob replaced", "B1", good, good.replace(b"Tues", b"Mon")),
+        ("blob replaced", "B1", good, [good.replace(b"Tues", b"Mon")]),
         ("blob is not a memory", "B2", b"{}", None),
         ("blob with a malformed key", "B3", good.replace(b'"key":"', b'"key":"/'), None),
         ("blob of another memory", "B4", good.replace(b'"key":"facts/', b'"key":"facts/x'), None),
-        ("blob missing", "A4", good, b""),
+        ("blob missing", "A4", good, []),
     ]:
         forge = story()
         change = forge.change(DEPLOY, blob=blob)
         index = forge.add("alice", Write((change,)))
-        vector = log(name, fails, forge, index)
-        if served is not None:
-            vector["blobs"] = [[served.decode()] if served else []]
-        yield vector
+        yield log(name, fails, forge, index, served=None if served is None else {index: served})
     forge = story()
     forge.append(forge.parts("alice", Read(), Read())[0])
     yield log("checkpoint inside a group", "A5", forge)
@@ -182,6 +246,12 @@ def receipts():
     other_text = (Disclosure(0, forge.brought(SECOND)[0].decode()),)
     query = replace(good.entries[-1].query, text="something else")
     unsigned = sign_checkpoint(forge.checkpoint(), forge.new_identity()).decode()
+    later = private_story()
+    sealed = (Disclosure(0, later.brought(SECRET)[0].decode()),)
+    erase, era = later.erase(OPERATOR, DEPLOY), later.begin_era(new_keys=True)
+    usurped = story()
+    usurper = usurped.new_identity()
+    usurped.force(usurped.entry(OPERATOR, usurped.era(operator=usurper), signer=usurper))
     for name, fails, receipt in [
         ("read", None, good),
         ("write with its text withheld", None, with_item(forge.receipt(FIRST), FIRST, blobs=())),
@@ -195,6 +265,11 @@ def receipts():
         ("text of no change", "P7", with_item(forge.receipt(ALICE), ALICE, blobs=other_text)),
         ("text swapped", "B1", with_item(good, FIRST, blobs=other_text)),
         ("query swapped", "P8", with_item(good, READ, query=query)),
+        ("private memory disclosed, in a later era", None, later.receipt(SECRET)),
+        ("erasure", None, later.receipt(erase)),
+        ("ciphertext disclosed", "B1", with_item(later.receipt(SECRET), SECRET, blobs=sealed)),
+        ("last era left out", "C2", later.receipt(0, without=[era])),
+        ("era not signed by the operator", "P5", usurped.receipt(0)),
     ]:
         yield case(name, fails, trust=forge.ledger, receipt=json.loads(canonical.encode(receipt)))
 

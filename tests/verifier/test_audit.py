@@ -8,10 +8,22 @@ from msgspec.structs import replace
 from memvouch_protocol import tiles
 from memvouch_protocol.checkpoints import sign_checkpoint
 from memvouch_protocol.errors import Malformed, NotFound, Tampered, Untrusted, UpgradeNeeded
-from memvouch_protocol.events import Read
+from memvouch_protocol.events import OPERATOR, Read
 from memvouch_protocol.limits import EVENT_WINDOW_MS, MAX_INTEGER
 from memvouch_verifier import audit
-from support.forge import DEPLOY, FIRST, READ, SECOND, Forge, long_story, story
+from support.forge import (
+    DEPLOY,
+    FIRST,
+    OPENED,
+    READ,
+    SECOND,
+    SECRET,
+    TONE,
+    Forge,
+    long_story,
+    private_story,
+    story,
+)
 from support.mutations import mutations
 from support.refusals import fails
 from support.violations import VIOLATIONS
@@ -22,8 +34,9 @@ TILE = tiles.tile_at(0, 0, SIZE)
 
 @pytest.fixture
 def audited(tmp_path_factory):
-    def export_and_audit(forge, **options):
-        return audit(forge.export(tmp_path_factory.mktemp("log")), trust=forge.ledger, **options)
+    def export_and_audit(forge, served=None, **options):
+        folder = forge.export(tmp_path_factory.mktemp("log"), served)
+        return audit(folder, trust=forge.ledger, **options)
 
     return export_and_audit
 
@@ -54,6 +67,102 @@ def test_a_nonce_used_afresh_is_remembered_for_a_whole_new_window(audited):
     index = forge.force(forge.entry("bob", Read(), nonce=nonce))
     with fails("E9", Tampered, entry=index):
         audited(forge)
+
+
+def test_private_history_is_audited_without_a_key(audited):
+    forge = private_story(writers=("bob",))
+    forge.write("bob", TONE, owner="alice")
+    forge.share("alice")
+    forge.write("alice", TONE, owner="alice")
+    result = audited(forge)
+    assert forge.brought(OPENED) == [b""]
+    assert (result.blobs, result.erased) == (2 + 3 + 1, 0)  # shared, sealed, and the last wraps
+
+
+@pytest.mark.parametrize("index", [OPENED, SECRET], ids=["wraps", "ciphertext"])
+@pytest.mark.parametrize(("blob", "check"), [(b"other", "B5"), (b"", "A4")])
+def test_encrypted_data_can_be_neither_swapped_nor_withheld(audited, index, blob, check):
+    forge = private_story()
+    forge.share("bob")  # which excuses nothing of Alice's
+    with fails(check, Tampered, entry=index):
+        audited(forge, {index: [blob]})
+
+
+def test_a_grant_excuses_the_wraps_before_it_and_no_text(audited):
+    forge = private_story()
+    forge.share("alice")
+    with fails("A4", Tampered, entry=SECRET):
+        audited(forge, {SECRET: [b""]})
+
+
+def test_erased_text_is_counted_and_not_missed(audited):
+    forge = private_story()
+    forge.erase(OPERATOR, DEPLOY)
+    forge.erase("alice", TONE, owner="alice")
+    result = audited(forge)
+    assert (result.blobs, result.erased) == (1, 3)
+
+
+def test_an_erased_space_takes_its_wraps_along_and_leaves_what_its_owner_shared(audited):
+    forge = private_story()
+    forge.remove("alice")
+    result = audited(forge)
+    assert (result.blobs, result.erased) == (2, 1)
+    with fails("A4", Tampered, entry=FIRST):
+        audited(forge, {FIRST: [b""]})
+
+
+def test_neither_forgetting_nor_an_earlier_erasure_excuses_missing_text(audited):
+    forge = story()
+    forge.erase(OPERATOR, DEPLOY)
+    again = forge.write("alice", DEPLOY)
+    forge.mark_as("alice", DEPLOY, "forgotten")
+    with fails("A4", Tampered, entry=again):
+        audited(forge, {again: [b""]})
+
+
+def test_an_erased_blob_keeps_its_frame_and_any_text_in_it_must_be_the_true_one(audited):
+    forge = story()
+    text = forge.brought(SECOND)
+    forge.erase(OPERATOR, DEPLOY)
+    assert audited(forge, {SECOND: text}).erased == 1
+    for blobs, check in [([], "A4"), ([b"{}"], "B1")]:
+        with fails(check, Tampered, entry=SECOND):
+            audited(forge, {SECOND: blobs})
+
+
+def test_after_an_era_only_its_log_key_and_its_origin_will_do(audited, tmp_path):
+    forge, before = story(), story()
+    forge.begin_era(new_keys=True)
+    forge.enrol("carol")
+    assert audited(forge, known=[before.checkpoint()]).size == forge.size
+    forge.export(tmp_path)
+    for origin, check in [(forge.log_key.origin, "C3"), (before.log_key.origin, "C2")]:
+        claim = replace(forge.checkpoint(), origin=origin)
+        (tmp_path / "checkpoint").write_bytes(sign_checkpoint(claim, before.log_signer))
+        with fails(check, Tampered):
+            audit(tmp_path, trust=forge.ledger)
+
+
+def test_an_era_that_turns_time_back_frees_the_old_nonces_and_guards_the_new(audited):
+    forge = story()
+    nonce = forge.last.event.nonce
+    forge.begin_era(time=forge.now - 10 * EVENT_WINDOW_MS)
+    forge.add("bob", Read(), nonce=nonce)
+    assert audited(forge).size == forge.size
+    index = forge.force(forge.last)
+    with fails("E9", Tampered, entry=index):
+        audited(forge)
+
+
+def test_what_a_restore_lost_cannot_be_played_again(audited):
+    live = story()
+    restored = live.rewritten(live.entries[:SECOND])
+    restored.begin_era(left=live.seen())
+    assert audited(restored).size == live.size
+    index = restored.force(replace(live.decoded[SECOND], time=restored.now))
+    with fails("E8", Tampered, entry=index):
+        audited(restored)
 
 
 @pytest.mark.parametrize("violation", VIOLATIONS, ids=lambda v: f"{v.check}-{v.name}")

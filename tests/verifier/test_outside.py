@@ -1,7 +1,7 @@
 import pytest
 
 from memvouch_protocol import merkle
-from support.forge import FIRST, READ, SECOND, long_story
+from support.forge import FIRST, READ, SECOND, SECRET, long_story, private_story
 from support.outside import Refuted, confirm, confirm_consistency
 from support.vectors import with_item
 
@@ -20,6 +20,16 @@ def key(forge, tmp_path):
 def test_go_confirms_the_checkpoint_the_tiles_and_the_proofs(forge, key, tmp_path):
     (tmp_path / "receipt").write_bytes(bytes(forge.receipt(READ, 255, 256, 299)))
     assert confirm(tmp_path, key, tmp_path / "receipt") == 300
+
+
+def test_go_confirms_a_later_era_under_its_own_key_alone(tmp_path):
+    forge = private_story()
+    first_key = forge.log_key.verifier_key()
+    forge.begin_era(new_keys=True)
+    (forge.export(tmp_path) / "receipt").write_bytes(bytes(forge.receipt(SECRET)))
+    assert confirm(tmp_path, forge.log_key.verifier_key(), tmp_path / "receipt") == forge.size
+    with pytest.raises(Refuted, match=r"^checkpoint"):
+        confirm(tmp_path, first_key)
 
 
 @pytest.mark.parametrize(

@@ -14,11 +14,11 @@ from memvouch_protocol.errors import (
     Untrusted,
     UpgradeNeeded,
 )
-from memvouch_protocol.events import Read, Write
+from memvouch_protocol.events import OPERATOR, Read, Write
 from memvouch_protocol.limits import MAX_RECEIPT_BYTES
 from memvouch_protocol.receipts import Disclosure
 from memvouch_verifier import verify
-from support.forge import DEPLOY, FIRST, READ, SECOND, story
+from support.forge import DEPLOY, FIRST, READ, SECOND, SECRET, TONE, private_story, story
 from support.mutations import mutations
 from support.refusals import fails
 from support.vectors import with_item
@@ -95,7 +95,13 @@ def test_the_key_chain_may_pass_through_a_registrar():
 
 
 @pytest.mark.parametrize(
-    "violation", [v for v in VIOLATIONS if v.check in ("E3", "E4", "E5")], ids=lambda v: v.name
+    "violation",
+    [
+        v
+        for v in VIOLATIONS
+        if v.check in ("E3", "E4", "E5", "O2") or v.name == "agent_begins_an_era"
+    ],
+    ids=lambda v: v.name,
 )
 def test_an_entry_without_a_valid_key_is_refused(violation):
     forge, entry = violation.stage()
@@ -120,6 +126,53 @@ def test_a_receipt_cannot_show_that_a_revocation_was_left_out_and_says_so():
     index = forge.force(forge.entry("alice", Read()))
     proved = verify(forge.receipt(index, without=[revocation]), trust=LEDGER)
     assert "not revoked" in proved.not_proved[0]
+
+
+def test_a_receipt_follows_the_operators_keys_from_era_to_era():
+    forge = story()
+    first = forge.begin_era(new_keys=True)
+    forge.enrol("carol")
+    last = forge.begin_era(new_keys=True)
+    index = forge.read("carol", DEPLOY)
+    proved = verify(forge.receipt(FIRST, last, index), trust=LEDGER)
+    assert [entry.author for entry in proved.entries] == ["alice", OPERATOR, "carol"]
+    with fails("P5", Tampered, entry=last):
+        verify(forge.receipt(FIRST, without=[first]), trust=LEDGER)
+    with fails("C2", Tampered):
+        verify(forge.receipt(FIRST, without=[last]), trust=LEDGER)
+
+
+def test_a_retired_log_key_cannot_sign_for_the_era_that_retired_it():
+    forge = story()
+    forge.begin_era(new_keys=True)
+    forge.log_signer = HONEST.log_signer
+    with fails("C3", Tampered):
+        verify(forge.receipt(FIRST), trust=LEDGER)
+
+
+def test_an_owner_discloses_one_private_memory_and_withholds_another():
+    forge = private_story()
+    other = forge.write("alice", "prefs/pay", "Ask for more.", owner="alice")
+    index = forge.read("alice", TONE, "prefs/pay", owner="alice")
+    receipt = with_item(forge.receipt(index), other, blobs=())
+    shown, withheld = verify(receipt, trust=LEDGER).entries[0].memories
+    assert (shown.owner, shown.version, shown.content.text) == ("alice", SECRET, "Be blunt.")
+    assert (withheld.owner, withheld.version, withheld.content) == ("alice", other, None)
+
+
+def test_an_erasure_has_a_receipt_that_names_the_slot_of_an_earlier_one():
+    forge = story()
+    index = forge.erase(OPERATOR, DEPLOY)
+    (erased,) = verify(forge.receipt(index), trust=LEDGER).entries[0].memories
+    written, _ = verify(RECEIPT, trust=LEDGER).entries[0].memories
+    assert (erased.status, erased.version, erased.content) == ("erased", index - 1, None)
+    assert (erased.owner, erased.folder, erased.slot) == (None, "facts", written.slot)
+
+
+def test_the_erasure_of_a_whole_space_has_a_receipt():
+    forge = private_story()
+    (erase,) = verify(forge.receipt(forge.remove("alice")), trust=LEDGER).entries
+    assert (erase.author, erase.erased_spaces) == (OPERATOR, ("alice",))
 
 
 def test_a_group_is_proved_whole_or_not_at_all():
