@@ -6,13 +6,16 @@ import re
 from base64 import b64decode
 from contextlib import nullcontext
 
+import msgspec
 import pytest
 
-from memvouch_protocol.blobs import Blob, Content, query_commitment
+from memvouch.identity.sealing import SpaceKeys
+from memvouch_protocol import canonical
+from memvouch_protocol.blobs import Blob, Content, commitment, query_commitment
 from memvouch_protocol.checkpoints import LogKey, open_checkpoint
 from memvouch_protocol.digest import digest_of
-from memvouch_protocol.events import decode_entry, encode_entry
-from memvouch_protocol.ids import label_hash, shared_slot
+from memvouch_protocol.events import Change, Grant, Place, decode_entry, encode_entry
+from memvouch_protocol.ids import label_hash, private_slot, shared_slot
 from memvouch_protocol.keys import Identity, is_signed
 from memvouch_verifier import audit, verify
 from support import vectors
@@ -72,6 +75,24 @@ def test_the_worked_examples_run_and_agree_with_the_code(monkeypatch):
     assert shown["query"] == query_commitment(bytes(32), "when to deploy")
     memory = Content("facts/deploy", "On Fridays.\r\n", "Deploy")
     assert shown["digest"] == digest_of([Blob(bytes(32), "facts/deploy", memory)])
+
+
+def test_the_page_on_private_spaces_opens_what_the_library_sealed_an_epoch_ago():
+    ledger, bob, memory = "0" * 64, Identity(bytes(32)), Content("prefs/tone", "Be blunt.")
+    keys = SpaceKeys.new(ledger, "alice").next_epoch()
+    place = Place("prefs", private_slot(keys.naming, memory.id), "alice")
+    blob = keys.pad(canonical.encode(Blob(bytes(32), memory.id, memory)))
+    sealed, ciphertext = keys.seal(place, blob)
+    change = Change(place.folder, place.slot, place.owner, content=commitment(blob), sealed=sealed)
+    key, wraps = keys.next_epoch().wrap({"bob": bob.public().box})
+    grant, change = msgspec.to_builtins((Grant("alice", 2, key, commitment(wraps)), change))
+
+    page, shown = (SPECS / "private-spaces.md").read_text("utf-8"), {}
+    exec(re.search(r"(?s)```python\n(.*?)```", page)[1], shown)
+    opened = shown["open_memory"](
+        ledger, grant, wraps, "bob", bob.secret("box"), change, ciphertext
+    )
+    assert opened == {"id": "prefs/tone", "text": "Be blunt."}
 
 
 @pytest.mark.parametrize("name", vectors.MAKERS)
