@@ -24,7 +24,7 @@ def measure(folder: Path, scale: float) -> Iterator[Row]:
     ledger = corpus.new_ledger(folder)
     with memvouch.open(ledger) as memory:
         for name in AGENTS:
-            memory.add_agent(name)
+            memory.agents.add(name)
 
     with closing(Handle(Location(ledger), Home(), None, None, None)) as handle:
 

@@ -20,6 +20,9 @@ from memvouch_protocol.errors import (
 )
 
 if TYPE_CHECKING:
+    from memvouch.admin.agents import make_key
+    from memvouch.admin.pinning import accept_pin, show_pin
+    from memvouch.admin.restore import restore_backup
     from memvouch.client import Client, open
     from memvouch.create import init
     from memvouch.notices import Notice
@@ -41,9 +44,13 @@ __all__ = [
     "Unsafe",
     "Untrusted",
     "UpgradeNeeded",
+    "accept_pin",
     "audit",
     "init",
+    "make_key",
     "open",
+    "restore_backup",
+    "show_pin",
     "verify",
 ]
 
@@ -52,6 +59,10 @@ _MODULES = {
     "Client": "memvouch.client",
     "Memory": "memvouch.results",
     "Notice": "memvouch.notices",
+    "accept_pin": "memvouch.admin.pinning",
+    "make_key": "memvouch.admin.agents",
+    "restore_backup": "memvouch.admin.restore",
+    "show_pin": "memvouch.admin.pinning",
     "audit": "memvouch.upkeep",
     "init": "memvouch.create",
     "open": "memvouch.client",

@@ -15,11 +15,13 @@ from memvouch.identity.home import Home
 from memvouch.identity.keyfiles import Passphrase
 from memvouch.location import locate
 from memvouch.memory import lifecycle, reading, remember
-from memvouch.system.files import expand
-from memvouch_protocol.errors import Malformed
+from memvouch.memory.places import Where
 from memvouch_protocol.receipts import Receipt
 
 if TYPE_CHECKING:
+    from memvouch.admin.agents import Agents
+    from memvouch.admin.grants import Grants
+    from memvouch.admin.keys import Keys
     from memvouch_verifier.follower import Audit, Progress
 
 StrPath = str | os.PathLike[str]
@@ -72,6 +74,8 @@ class Client:
         *,
         id: str | None = None,
         folder: str | None = None,
+        private: bool | None = None,
+        owner: str | None = None,
         title: str | None = None,
         tags: Iterable[str] | None = None,
         sources: Iterable[str] | None = None,
@@ -89,6 +93,9 @@ class Client:
         `based_on` names the reads that it rests on; with `strict`, it is refused if anything
         they returned has changed. `if_version` refuses it unless the memory is at that version,
         where 0 stands for absent.
+
+        It is private if `private` or an `owner` says so, if its folder is, or if it replaces one
+        of the agent's own private memories.
         """
         fields = remember.given_fields(title, tags, sources, confidence, weight, metadata)
         return remember.remember(
@@ -96,6 +103,7 @@ class Client:
             text,
             memory_id=id,
             folder=folder,
+            where=Where(owner, private),
             fields=fields,
             append=append,
             based_on=based_on,
@@ -103,49 +111,103 @@ class Client:
             if_version=if_version,
         )
 
-    def get(self, id: str, *, at: int | None = None, peek: bool = False) -> results.Got:
+    # These look in the agent's own private space, then the shared one, then those granted to it.
+    # `owner` names one private space, and `private` keeps to the private ones or the shared one.
+
+    def get(
+        self,
+        id: str,
+        *,
+        at: int | None = None,
+        peek: bool = False,
+        owner: str | None = None,
+        private: bool | None = None,
+    ) -> results.Got:
         """One memory, now or just after entry `at`. The read is logged unless you `peek`."""
-        return reading.get(self._handle, id, at=at, peek=peek)
+        return reading.get(self._handle, id, Where(owner, private), at=at, peek=peek)
 
     def recall(
-        self, query: str, *, k: int = 10, folder: str | None = None, peek: bool = False
+        self,
+        query: str,
+        *,
+        k: int = 10,
+        folder: str | None = None,
+        peek: bool = False,
+        owner: str | None = None,
+        private: bool | None = None,
     ) -> results.Recalled:
         """The `k` memories that best match. The read is logged unless you `peek`."""
-        return reading.recall(self._handle, query, k=k, folder=folder, peek=peek)
+        where = Where(owner, private)
+        return reading.recall(self._handle, query, where, k=k, folder=folder, peek=peek)
 
     def list(
-        self, folder: str | None = None, *, forgotten: bool = False
+        self,
+        folder: str | None = None,
+        *,
+        forgotten: bool = False,
+        owner: str | None = None,
+        private: bool | None = None,
     ) -> builtins.list[results.Summary]:
         """The active memories, or the forgotten ones, without their text."""
-        return reading.list_memories(self._handle, folder, forgotten=forgotten)
+        where = Where(owner, private)
+        return reading.list_memories(self._handle, folder, where, forgotten=forgotten)
 
-    def forget(self, id: str) -> results.Written:
+    def forget(
+        self, id: str, *, owner: str | None = None, private: bool | None = None
+    ) -> results.Written:
         """Take a memory out of use. Its history stays, and `restore` brings it back."""
-        return lifecycle.forget(self._handle, id)
+        return lifecycle.forget(self._handle, id, Where(owner, private))
 
-    def restore(self, id: str, *, version: int | None = None) -> results.Written:
+    def restore(
+        self,
+        id: str,
+        *,
+        version: int | None = None,
+        owner: str | None = None,
+        private: bool | None = None,
+    ) -> results.Written:
         """Bring back a forgotten memory, or an earlier version of any."""
-        return lifecycle.restore(self._handle, id, version)
+        return lifecycle.restore(self._handle, id, version, Where(owner, private))
 
-    def rename(self, id: str, new_id: str) -> results.Written:
+    def rename(
+        self, id: str, new_id: str, *, owner: str | None = None, private: bool | None = None
+    ) -> results.Written:
         """Move a memory to another id. Its history follows it."""
-        return lifecycle.rename(self._handle, id, new_id)
+        return lifecycle.rename(self._handle, id, new_id, Where(owner, private))
+
+    def erase(
+        self, id: str, *, apply: bool = False, owner: str | None = None, private: bool | None = None
+    ) -> results.Erasure:
+        """Do away with the text of every version, for good. Without `apply`, only say what goes.
+
+        An owner erases in its own space. Anywhere else, the operator signs.
+        """
+        from memvouch.memory.erase import erase
+
+        return erase(self._handle, id, Where(owner, private), apply=apply)
 
     def import_files(
-        self, *paths: StrPath, into: str | None = None, progress: "Progress | None" = None
+        self,
+        *paths: StrPath,
+        into: str | None = None,
+        private: bool | None = None,
+        progress: "Progress | None" = None,
     ) -> results.Imported:
         """Take in Markdown files, folders of them, and JSON lines."""
         from memvouch.importers.run import import_paths
 
-        return import_paths(self._handle, [Path(path) for path in paths], into, progress)
+        given = [Path(path) for path in paths]
+        return import_paths(self._handle, given, into, Where(None, private), progress)
 
     # Looking back
 
-    def history(self, id: str) -> builtins.list[results.Revision]:
+    def history(
+        self, id: str, *, owner: str | None = None, private: bool | None = None
+    ) -> builtins.list[results.Revision]:
         """Every version of a memory, oldest first, with diffs."""
         from memvouch.memory.history import history
 
-        return history(self._handle.log(), id)
+        return history(self._handle, id, Where(owner, private))
 
     def log(self, *, last: int | None = None) -> Iterator[results.LogEntry]:
         """The log's entries, or only the last few, oldest first."""
@@ -161,26 +223,29 @@ class Client:
 
     # Proof
 
-    def receipt(self, entry: int, *, text: bool = True, query: str | None = None) -> Receipt:
+    def receipt(
+        self,
+        entry: int,
+        *,
+        text: bool = True,
+        query: str | None = None,
+        disclose: Iterable[str] = (),
+    ) -> Receipt:
         """Proof of one entry, for `memvouch.verify`. `bytes(receipt)` is its file.
 
-        It discloses the text that was written or read unless `text` is false, and the words of a
-        recall only if its author gives them again as `query`.
+        It discloses the shared text that was written or read unless `text` is false, a private
+        memory only if its owner gives its id in `disclose`, and the words of a recall only if
+        its author gives them again as `query`.
         """
-        from memvouch.log.receipts import build_receipt
+        from memvouch.memory.disclosure import receipt
 
-        salted = None if query is None else reading.salt_query(self._handle, query)
-        return build_receipt(self._handle.log(), [entry], disclose=text, query=salted)
+        return receipt(self._handle, entry, text=text, query=query, private=disclose)
 
     def export(self, folder: StrPath, *, progress: "Progress | None" = None) -> results.Exported:
         """Write the log as a static folder, or bring an earlier export up to date."""
-        from memvouch.log.export import export
+        from memvouch.upkeep import export_ledger
 
-        log, path = self._handle.log(), expand(folder).resolve()
-        if path.is_relative_to(self._handle.location.folder):
-            raise Malformed("An export cannot go inside the ledger.", "Choose another folder.")
-        export(log, path, progress)
-        return results.Exported(log.ledger, str(path), log.size)
+        return export_ledger(self._handle, folder, progress)
 
     def audit(
         self,
@@ -208,14 +273,22 @@ class Client:
         return replay(self._handle, progress)
 
     def whoami(self) -> results.AgentInfo:
-        from memvouch.identity.agents import describe_agent
+        return self.agents.show(self._handle.author().name)
 
-        return describe_agent(self._handle, self._handle.author().name)
+    @property
+    def agents(self) -> "Agents":
+        from memvouch.admin.agents import Agents
 
-    def add_agent(
-        self, name: str, *, role: str = "agent", seat: str | None = None
-    ) -> results.AgentInfo:
-        """Enrol an agent and keep its new key in this home. The operator signs."""
-        from memvouch.identity.agents import add_agent
+        return Agents(self._handle)
 
-        return add_agent(self._handle, name, role, seat)
+    @property
+    def grants(self) -> "Grants":
+        from memvouch.admin.grants import Grants
+
+        return Grants(self._handle)
+
+    @property
+    def keys(self) -> "Keys":
+        from memvouch.admin.keys import Keys
+
+        return Keys(self._handle)

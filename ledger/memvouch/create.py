@@ -2,12 +2,19 @@
 
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from memvouch.handle import Handle
 from memvouch.identity.home import Home
-from memvouch.identity.keyfiles import KeyFolder, Passphrase, new_identity, resolve_passphrase
+from memvouch.identity.keyfiles import (
+    LOG,
+    KeyFolder,
+    Passphrase,
+    holder,
+    new_identity,
+    resolve_passphrase,
+)
 from memvouch.identity.names import agent_name
 from memvouch.identity.pins import Pin, PinFile
 from memvouch.identity.recovery import spell_recovery_key
@@ -16,8 +23,16 @@ from memvouch.log.pack import PACK_FILE
 from memvouch.log.sequencer import Sequencer
 from memvouch.log.signing import Author, Statement
 from memvouch.log.store import Store
+from memvouch.policy.default import default_policy
 from memvouch.results import Created
-from memvouch.system.files import create_file, make_folder, reporting, sync_folder
+from memvouch.system.files import (
+    PRIVATE_FILE,
+    create_file,
+    expand,
+    make_folder,
+    reporting,
+    sync_folder,
+)
 from memvouch_protocol.checkpoints import claimed_checkpoint
 from memvouch_protocol.errors import Conflict
 from memvouch_protocol.events import OPERATOR, Agent, Enrolment, Genesis, Seen
@@ -33,11 +48,13 @@ def init(
     agent: str = "me",
     passphrase: Passphrase = None,
     no_passphrase: bool = False,
+    recovery_file: str | os.PathLike[str] | None = None,
     home: str | os.PathLike[str] | None = None,
 ) -> Created:
     """Create a ledger, with an operator and an everyday agent. Nothing is ever overwritten.
 
-    The operator's key is locked with `passphrase`, unless `no_passphrase` is set.
+    The operator's key is locked with `passphrase`, unless `no_passphrase` is set. The recovery
+    key is in the result, or else goes to a new `recovery_file`.
     """
     location, own_home, name = place_for(ledger), Home(home), agent_name(agent)
     if name == OPERATOR:
@@ -45,17 +62,21 @@ def init(
     _refuse_existing(location)
     secret = None if no_passphrase else resolve_passphrase(passphrase)
     operator, everyday, log_key = new_identity(), new_identity(), new_identity()
-    genesis = Genesis(log_key.sign_key, operator.public(), os.urandom(32))
+    genesis = Genesis(log_key.sign_key, operator.public(), default_policy(), os.urandom(32))
     author = Author(genesis.ledger_id(), OPERATOR, operator)
     keys = KeyFolder(own_home, author.ledger)
+    recovery_key = spell_recovery_key(operator)
     staged = location.folder / f"log-{os.urandom(6).hex()}"
 
     # The keys come first and the log appears in one rename, so a crash leaves no half of a ledger.
     with reporting("create the ledger"), ExitStack() as undo:
         undo.callback(shutil.rmtree, keys.folder, ignore_errors=True)
-        keys.save(keys.agent_key(OPERATOR), operator, secret)
-        keys.save(keys.agent_key(name), everyday)
-        keys.save(keys.log_key, log_key)
+        if recovery_file is not None:
+            create_file(path := expand(recovery_file), f"{recovery_key}\n".encode(), PRIVATE_FILE)
+            undo.callback(path.unlink)
+        keys.save(holder(OPERATOR), operator, secret)
+        keys.save(holder(name), everyday)
+        keys.save(LOG, log_key)
         keys.set_everyday_agent(name)
         undo.callback(shutil.rmtree, staged, ignore_errors=True)
         enrol = Agent("add", name, Enrolment("agent", everyday.public()))
@@ -67,13 +88,21 @@ def init(
             raise
         undo.pop_all()
         sync_folder(location.folder)
+    PinFile(own_home.pin(location.named)).reset(Pin(author.ledger, seen))
+    finish_folder(location, own_home)
+    return Created(
+        author.ledger, str(location.folder), name, None if recovery_file else recovery_key
+    )
+
+
+def finish_folder(location: Location, home: Home) -> None:
+    """Put beside a new log what belongs there."""
+    with reporting("create the ledger"):
         if not (ignore := location.folder / ".gitignore").exists():
             create_file(ignore, _IGNORED_BY_GIT)
-    PinFile(own_home.pin(location.named)).reset(Pin(author.ledger, seen))
-    handle = Handle(location, own_home, name, "", None)
-    handle.refresher.soon()
-    handle.close()
-    return Created(author.ledger, str(location.folder), name, spell_recovery_key(operator.seed))
+    with closing(Handle(location, home, None, "", None)) as handle:
+        handle.catalog.clear()
+        handle.files.refresh(everything=True)
 
 
 def _refuse_existing(location: Location) -> None:
@@ -91,7 +120,7 @@ def _write_log(
     create_file(folder / PACK_FILE, b"")
     store = Store(folder, create=True)
     try:
-        sequencer = Sequencer(store, log_key)
+        sequencer = Sequencer(store, lambda _: log_key)
         sequencer.found(operator.sign(Seen(0, EMPTY_ROOT), [Statement(genesis)]))
         [outcome] = sequencer.submit([operator.sign(_seen(store), [Statement(enrol)])])
         if not isinstance(outcome, range):

@@ -2,22 +2,27 @@
 
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from memvouch.identity.home import Home
-from memvouch.identity.keyfiles import KeyFolder, Passphrase
+from memvouch.identity.keyfiles import LOG, KeyFolder, Passphrase, holder, unlock
 from memvouch.identity.names import agent_name
-from memvouch.identity.pins import PinFile
+from memvouch.identity.pins import NoPin, PinFile, mounted_pin
+from memvouch.identity.spaces import Spaces
 from memvouch.location import Location
-from memvouch.log.checked import CheckedLog, Checker
+from memvouch.log.checked import CheckedLog
+from memvouch.log.checker import Checker
 from memvouch.log.sequencer import Outcome, Sequencer
 from memvouch.log.signing import Author, Statement
 from memvouch.log.store import Store
+from memvouch.notices import notify
 from memvouch.views.catalog import Catalog
+from memvouch.views.private_catalog import PrivateCatalog
 from memvouch.views.refresher import Refresher
 from memvouch_protocol.errors import Conflict, Denied, MemvouchError, Unavailable
 from memvouch_protocol.ids import label_hash
+from memvouch_protocol.keys import Identity
 from memvouch_protocol.state import AgentRow
 
 if TYPE_CHECKING:
@@ -32,17 +37,25 @@ class Handle:
         agent: str | None,
         run: str | None,
         passphrase: Passphrase,
+        *,
+        pinned: bool = True,
     ) -> None:
         self.location = location
         self.home = home
-        self._agent = agent_name(agent) if agent else None
+        self.named_agent = agent_name(agent) if agent else None
         self._passphrase = passphrase
         self._authors: dict[str, Author] = {}
+        self.unlocked_with: dict[str, str | None] = {}
+        self._private_catalogs: dict[str, PrivateCatalog] = {}
         self._closed = False
         self.store = Store.acquire(location.log)
         try:
-            self.checker = Checker(self.store, PinFile(home.pin(location.named)))
-            self.checker.latest()
+            self.spaces = Spaces(self)
+            pins = PinFile(home.pin(location.named)) if pinned else NoPin()
+            self.checker = Checker(self.store, pins, self.spaces.keys)
+            log = self.checker.latest()
+            if pinned and (mounted := mounted_pin(home)):
+                self.checker.check_pin(mounted, log, log.keyring)
         except BaseException:
             self.store.release()
             raise
@@ -51,6 +64,9 @@ class Handle:
         self.run = os.urandom(16) if run is None else self.run_id(run)
         self.catalog = Catalog(None if self.read_only else location.views, self.checker)
         self.refresher = Refresher(lambda: self.read_only or self.files.refresh())
+        tip = self.store.tip()
+        if (tip.to_zero or tip.to_scrub) and not self.read_only:
+            self._finish_erasing()
 
     def run_id(self, label: str) -> bytes | None:
         return label_hash(self.ledger, "run", label) if label else None
@@ -61,7 +77,7 @@ class Handle:
 
     @cached_property
     def agent(self) -> str:
-        return self._agent or agent_name(self.keys.everyday_agent())
+        return self.named_agent or agent_name(self.keys.everyday_agent())
 
     @cached_property
     def files(self) -> "FileView":
@@ -71,7 +87,14 @@ class Handle:
 
     @cached_property
     def sequencer(self) -> Sequencer:
-        return Sequencer(self.store, self.keys.load(self.keys.log_key))
+        return Sequencer(self.store, cache(lambda key: unlock(self.keys.require(LOG, key))[0]))
+
+    def catalog_of(self, owner: str | None) -> Catalog:
+        if owner is None:
+            return self.catalog
+        if owner not in self._private_catalogs:
+            self._private_catalogs[owner] = PrivateCatalog(self.location.views, self.checker, owner)
+        return self._private_catalogs[owner]
 
     def require_open(self) -> None:
         if self._closed:
@@ -94,11 +117,24 @@ class Handle:
     def author(self, name: str | None = None) -> Author:
         """An agent with its key at hand: the handle's own, unless another is named."""
         name = name or self.agent
-        if name not in self._authors:
-            self.enrolled(name)
-            identity = self.keys.load(self.keys.agent_key(name), self._passphrase)
-            self._authors[name] = Author(self.ledger, name, identity, self.run)
+        key = self.enrolled(name).enrolment.keys.sign
+        if name not in self._authors or self._authors[name].identity.sign_key != key:
+            self.log()  # if it is the ledger that has changed, say so
+            path = self.keys.require(holder(name), key)
+            identity, self.unlocked_with[name] = unlock(path, self._passphrase)
+            self.act_as(name, identity)
         return self._authors[name]
+
+    def act_as(self, name: str, identity: Identity) -> None:
+        self._authors[name] = Author(self.ledger, name, identity, self.run)
+
+    def identity_at(self, name: str, size: int, present: Identity) -> Identity:
+        """The key that an agent had when the log was that long, if this user still holds it."""
+        key = self.checker.keyring.enrolment(name, size).keys.sign
+        path = None if key == present.sign_key else self.keys.find(holder(name), key)
+        return (
+            unlock(path, self.unlocked_with.get(name) or self._passphrase)[0] if path else present
+        )
 
     def append(
         self, log: CheckedLog, statements: Sequence[Statement], author: Author | None = None
@@ -121,7 +157,17 @@ class Handle:
         if any(isinstance(outcome, range) for outcome in outcomes):
             # The pin moves before the write is acknowledged.
             self.checker.appended(self.sequencer.end)
+            if self.sequencer.end.erasing:
+                self._finish_erasing()
         return outcomes
+
+    def _finish_erasing(self) -> None:
+        from memvouch.views.scrubbing import finish_erasing
+
+        try:
+            finish_erasing(self)
+        except MemvouchError as error:  # whatever this caller asked for is not held up by it
+            notify(f"An erasure is not finished. {error.message} {error.hint}")
 
     def _files_lag(self) -> bool:
         """They may, though this handle wrote nothing: a writer can die before it refreshes them."""
@@ -130,11 +176,12 @@ class Handle:
         except MemvouchError:  # it is reported by whichever call needs the damaged part
             return False
 
-    def close(self) -> None:
+    def close(self, *, refresh: bool = True) -> None:
         if not self._closed:
             try:
-                self.refresher.finish(due=self._files_lag())
+                self.refresher.finish(due=refresh and self._files_lag())
             finally:
                 self._closed = True
-                self.catalog.database.close()
+                for catalog in (self.catalog, *self._private_catalogs.values()):
+                    catalog.database.close()
                 self.store.release()

@@ -9,6 +9,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     """All of a memory but its text."""
 
     id: str
+    owner: str | None  # of the private space that it is in
     folder: str
     title: str
     tags: list[str]
@@ -41,6 +42,17 @@ class Written(Struct, frozen=True):
     id: str
     entry: int  # the write, or the version that already said so
     result: Literal["written", "unchanged"]
+    owner: str | None = None  # of the private space that it went to
+
+
+class Erasure(Struct, frozen=True):
+    id: str
+    owner: str | None
+    ids: list[str]  # every id that the memory has had
+    versions: list[int]  # the entries whose text goes
+    copies: list[str]  # ids that it was renamed to, where the text stays
+    applied: bool
+    entry: int | None  # the proof of deletion
 
 
 class Refusal(Struct, frozen=True):
@@ -56,17 +68,21 @@ class Imported(Struct, frozen=True):
     skipped: list[str]  # files of other kinds that were met inside a folder
 
 
+Action = Literal[
+    "created", "changed", "renamed", "forgotten", "archived", "quarantined", "restored"
+]
+
+
 class Revision(Struct, frozen=True):
     """One step in a memory's history."""
 
     entry: int
     id: str
-    action: Literal[
-        "created", "changed", "renamed", "forgotten", "archived", "quarantined", "restored"
-    ]
+    action: Action
     author: str
     time: int
     diff: str  # unified, against the version before
+    erased: int | None  # the entry that erased its text
 
 
 class LogEntry(Struct, frozen=True):
@@ -91,13 +107,62 @@ class AgentInfo(Struct, frozen=True):
     role: str
     key: str
     entry: int  # the latest about this agent
+    status: Literal["active", "expired", "revoked"]
+    sponsor: str  # who enrolled its key
+    custody: str  # who made that key: "sponsor" or "agent"
+    seat: str | None
+    expires: int | None
+    key_file: str | None  # if this user holds the key
+
+
+class MadeKey(Struct, frozen=True):
+    name: str
+    public_key: str
+    key_file: str
+
+
+class Removal(Struct, frozen=True):
+    name: str
+    memories: int  # the private ones that go
+    applied: bool
+    entry: int | None
+
+
+class Space(Struct, frozen=True):
+    owner: str
+    readers: list[str]
+    writers: list[str]
+    entry: int | None  # the grant in force
+
+
+class NewEra(Struct, frozen=True):
+    entry: int
+    log_key: str
+    recovery_key: str | None  # if the operator's key is new
+
+
+class Pinned(Struct, frozen=True):
+    ledger: str
+    size: int
+    root: str
+    lost: int = 0  # entries that had been seen, and that a restore dropped
+
+
+class Restoration(Struct, frozen=True):
+    ledger: str
+    path: str
+    entry: int  # the era
+    lost: int  # entries known to have come after the backup
+    repeated: int  # revocations and erasures among those, now done again
+    new_keys: list[str]  # agents whose keys were lost
+    replaced: str | None  # where the ledger that was there has gone
 
 
 class Created(Struct, frozen=True):
     ledger: str
     path: str
     agent: str
-    recovery_key: str
+    recovery_key: str | None  # unless it went to a file
 
 
 class Status(Struct, frozen=True):

@@ -5,11 +5,15 @@ import os
 from memvouch.handle import Handle
 from memvouch.identity.home import Home
 from memvouch.identity.pins import pins_of
+from memvouch.log.checked import CheckedLog
+from memvouch.log.export import export as write_export
 from memvouch.log.replay import audit_live, rebuild_state
+from memvouch.log.source import despite_erasures
 from memvouch.memory.history import digest
-from memvouch.results import Replayed, Status
+from memvouch.results import Exported, Replayed, Status
 from memvouch.system.files import expand
 from memvouch.views.index_page import folder_counts
+from memvouch_protocol.errors import Malformed
 from memvouch_protocol.events import Seen
 from memvouch_verifier import follower
 from memvouch_verifier.follower import Audit, Progress
@@ -31,6 +35,20 @@ def status(handle: Handle) -> Status:
     )
 
 
+def export_ledger(
+    handle: Handle, folder: str | os.PathLike[str], progress: Progress | None
+) -> Exported:
+    path = expand(folder).resolve()
+    if path.is_relative_to(handle.location.folder):
+        raise Malformed("An export cannot go inside the ledger.", "Choose another folder.")
+
+    def work(log: CheckedLog) -> Exported:
+        write_export(log, path, progress)
+        return Exported(log.ledger, str(path), log.size)
+
+    return despite_erasures(handle.log, work)
+
+
 def audit_ledger(
     handle: Handle,
     export: str | os.PathLike[str] | None,
@@ -41,7 +59,7 @@ def audit_ledger(
     if trust is not None:
         trusted_genesis(log.entry(0), parse_ledger_id(trust))
     if export is None:
-        return audit_live(log, progress)
+        return despite_erasures(handle.log, lambda log: audit_live(log, progress))
     report = audit(export, trust=log.ledger, home=handle.home.folder, progress=progress)
     # A pin alone cannot tell an older copy from a shorter fork. The log itself can.
     if report.stale and not handle.log().extends(Seen(report.size, bytes.fromhex(report.root))):
@@ -65,7 +83,7 @@ def audit(
 
 
 def replay(handle: Handle, progress: Progress | None) -> Replayed:
-    rebuild_state(handle.log(), progress)
+    despite_erasures(handle.log, lambda log: rebuild_state(log, progress))
     handle.catalog.clear()
     with handle.catalog.current(progress):
         pass

@@ -1,5 +1,6 @@
 """Blobs: the text that entries commit to, and that the log itself never holds."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Annotated, Any
 
@@ -8,9 +9,10 @@ import msgspec
 from memvouch_protocol import canonical
 from memvouch_protocol.canonical import Bytes32, Record
 from memvouch_protocol.errors import Malformed, Tampered
-from memvouch_protocol.events import Change, Event, WriteEvent
-from memvouch_protocol.ids import folder_of, shared_slot
+from memvouch_protocol.events import Change, Event, Grant, GrantEvent, WriteEvent
+from memvouch_protocol.ids import folder_of, private_slot, shared_slot
 from memvouch_protocol.limits import MAX_BLOB_BYTES, MAX_NESTING
+from memvouch_protocol.state import State
 
 
 class Layout(Record, frozen=True):
@@ -41,6 +43,8 @@ class Blob(Record, frozen=True):
     memory: Content
 
 
+Bringer = Change | Grant
+
 _BLOB = msgspec.json.Decoder(Blob)
 
 
@@ -52,15 +56,41 @@ def query_commitment(salt: bytes, query: str) -> bytes:
     return sha256(b"memvouch/query/v1\n" + salt + query.encode()).digest()
 
 
-def brought_by(event: Event) -> list[Change]:
-    """The changes whose blobs come with this event, in the order of those blobs."""
+def brought_by(event: Event) -> Sequence[Bringer]:
+    """What commits to each blob that comes with this event, in the order of those blobs."""
     if isinstance(event, WriteEvent):
         return [change for change in event.body.changes if change.keeps is None]
-    return []
+    return [event.body] if isinstance(event, GrantEvent) else []
 
 
-def open_blob(ledger: str, change: Change, data: bytes) -> Blob:
-    """The blob, provided that it is the one that this change commits to, and is valid."""
+def check_stored(ledger: str, bringer: Bringer, data: bytes) -> Blob | None:
+    """All that can be checked without a key. Gives the blob if it is a memory in the clear."""
+    if isinstance(bringer, Grant):
+        expected = bringer.wraps
+    elif bringer.sealed is not None:
+        expected = bringer.sealed.hash
+    else:
+        return open_blob(ledger, bringer, data)
+    if commitment(data) != expected:
+        raise Tampered("Encrypted data is not what its author signed for this place.", check="B5")
+    if not 0 < len(data) <= MAX_BLOB_BYTES:
+        raise Malformed(f"A blob holds from 1 to {MAX_BLOB_BYTES} bytes.", check="B2")
+    return None
+
+
+def is_excused(state: State, bringer: Bringer, index: int) -> bool:
+    """Whether the blob that this entry brought has been done away with since."""
+    if isinstance(bringer, Grant):
+        space = state.space(bringer.owner)
+        return space is not None and (space.gone or space.entry > index)
+    return state.erasure(bringer, index) is not None
+
+
+def open_blob(ledger: str, change: Change, data: bytes, naming_key: bytes | None = None) -> Blob:
+    """The blob, provided that it is the plaintext that this change commits to, and is valid.
+
+    That a private memory's key belongs to its slot shows only with its space's `naming_key`.
+    """
     if commitment(data) != change.content:
         raise Tampered("A memory's text is not what its author signed.", check="B1")
     if len(data) > MAX_BLOB_BYTES:
@@ -68,7 +98,12 @@ def open_blob(ledger: str, change: Change, data: bytes) -> Blob:
     blob = canonical.parse(_BLOB, data, "The blob", "B2")
     if blob.memory.metadata:
         check_nesting(blob.memory.metadata)
-    if folder_of(blob.key) != change.folder or shared_slot(ledger, blob.key) != change.slot:
+    folder = folder_of(blob.key)
+    if change.owner is None:
+        slot = shared_slot(ledger, blob.key)
+    else:
+        slot = change.slot if naming_key is None else private_slot(naming_key, blob.key)
+    if (folder, slot) != (change.folder, change.slot):
         raise Tampered("A memory's key does not belong to its folder and slot.", check="B4")
     return blob
 

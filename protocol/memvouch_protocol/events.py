@@ -8,18 +8,18 @@ import msgspec
 from memvouch_protocol import canonical
 from memvouch_protocol.canonical import Bytes16, Bytes32, Bytes64, Count, Record
 from memvouch_protocol.errors import Malformed, UpgradeNeeded
-from memvouch_protocol.ids import AGENT, FOLDER
+from memvouch_protocol.ids import AgentName, FolderName
 from memvouch_protocol.keys import Identity, PublicKeys
-from memvouch_protocol.limits import MAX_ENTRY_BYTES, MAX_GROUP_PARTS
+from memvouch_protocol.limits import MAX_ENTRY_BYTES, MAX_GRANTEES, MAX_GROUP_PARTS
+from memvouch_protocol.policy import Policy
 
 VERSION = 1
 OPERATOR = "operator"
 SIGNING_PREFIX = b"memvouch/event/v1\n"
 
-AgentName = Annotated[str, msgspec.Meta(pattern=rf"\A{AGENT}\Z")]
-FolderName = Annotated[str, msgspec.Meta(pattern=rf"\A{FOLDER}\Z")]
 LedgerId = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 Role = Literal["operator", "reviewer", "moderator", "registrar", "agent", "reader"]
+Custody = Literal["sponsor", "agent"]
 Status = Literal["active", "archived", "quarantined", "forgotten"]
 
 
@@ -67,21 +67,39 @@ class Head(Record, frozen=True):
     entry: Count | None = None
 
 
+class Sealed(Record, frozen=True, array_like=True):
+    """How a private blob is stored."""
+
+    epoch: Count
+    hash: Bytes32  # SHA-256 of the ciphertext, which anyone can check
+
+
 class Change(Place, frozen=True, kw_only=True):
     content: Bytes32  # SHA-256 of the blob
     prev: Count | None = None  # the version that this one replaces
     status: Status = "active"
     keeps: Count | None = None  # the version that brought this blob; if none, this change does
     carries: tuple[Version, ...] = ()  # versions whose text goes into this one
+    sealed: Sealed | None = None  # exactly if the change brings a blob into a private space
 
 
 class Genesis(Record, frozen=True):
     log_key: Bytes32
     operator: PublicKeys
+    policy: Policy
     random: Bytes32
 
     def ledger_id(self) -> str:
         return sha256(canonical.encode(self)).hexdigest()
+
+
+class Era(Record, frozen=True):
+    """A fresh start for the log's keys, after a restore or a leak."""
+
+    log_key: Bytes32
+    operator: PublicKeys
+    accepted: Bytes64  # by the new operator key, so that nobody is made operator unawares
+    left: Seen  # the furthest that the log was known to reach; a restore may have lost part of it
 
 
 class Enrolment(Record, frozen=True):
@@ -91,6 +109,7 @@ class Enrolment(Record, frozen=True):
     keys: PublicKeys
     seat: Bytes16 | None = None
     expires: Count | None = None
+    custody: Custody = "sponsor"  # who made the key: whoever enrols the agent, or the agent alone
 
 
 class Agent(Record, frozen=True):
@@ -110,6 +129,26 @@ class Read(Record, frozen=True):
     versions: tuple[Version, ...] = ()
     at: Count | None = None  # the size of the log that was read, if less than `seen.size`
     query: Bytes32 | None = None
+
+
+class Grant(Record, frozen=True):
+    """Opens a private space or changes who shares it. Each one starts an epoch, with a new key."""
+
+    owner: AgentName
+    epoch: Count
+    key: Bytes32  # a commitment to that key, so that every member is given the same
+    wraps: Bytes32  # SHA-256 of the blob that holds it, wrapped to each member
+    readers: Annotated[tuple[AgentName, ...], msgspec.Meta(max_length=MAX_GRANTEES)] = ()
+    writers: Annotated[tuple[AgentName, ...], msgspec.Meta(max_length=MAX_GRANTEES)] = ()
+
+    def members(self) -> tuple[str, ...]:
+        """All who may read, but for the operator, who always may."""
+        return self.owner, *self.readers, *self.writers
+
+
+class Erase(Record, frozen=True):
+    versions: tuple[Version, ...] = ()  # each with all the versions before it
+    spaces: tuple[AgentName, ...] = ()
 
 
 class _Event(Record, frozen=True, kw_only=True, tag_field="kind"):
@@ -142,8 +181,33 @@ class ReadEvent(_Event, frozen=True, tag="read"):
     body: Read
 
 
-Body = Genesis | Agent | Write | Read
-Event = GenesisEvent | AgentEvent | WriteEvent | ReadEvent
+class EraEvent(_Event, frozen=True, tag="era"):
+    body: Era
+
+
+class PolicyEvent(_Event, frozen=True, tag="policy"):
+    body: Policy
+
+
+class GrantEvent(_Event, frozen=True, tag="grant"):
+    body: Grant
+
+
+class EraseEvent(_Event, frozen=True, tag="erase"):
+    body: Erase
+
+
+Body = Genesis | Era | Agent | Policy | Write | Read | Grant | Erase
+Event = (
+    GenesisEvent
+    | EraEvent
+    | AgentEvent
+    | PolicyEvent
+    | WriteEvent
+    | ReadEvent
+    | GrantEvent
+    | EraseEvent
+)
 
 EVENT_OF_BODY = {event.__annotations__["body"]: event for event in get_args(Event)}
 KINDS = tuple(event.__struct_config__.tag for event in get_args(Event))

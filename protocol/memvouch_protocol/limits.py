@@ -10,6 +10,8 @@ MAX_BLOB_BYTES = 16 * MIB  # JSON escapes can make a text six times as long
 MAX_KEY_BYTES = 1024
 MAX_NESTING = 32
 MAX_GROUP_PARTS = 65_536
+MAX_POLICY_FOLDERS = 256
+MAX_GRANTEES = 256  # readers of one private space, and likewise writers
 EVENT_WINDOW_MS = 10 * 60 * 1000
 
 # What a verifier agrees to read.

@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol, cast
 import msgspec
 
 from memvouch_protocol.checkpoints import LogKey
-from memvouch_protocol.events import Enrolment, Entry, Part, Status, folder_address
+from memvouch_protocol.events import Enrolment, Entry, Grant, Part, Place, Status, folder_address
+from memvouch_protocol.policy import Policy
 
 
 class _Row(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -16,12 +17,13 @@ class _Row(msgspec.Struct, frozen=True, array_like=True, gc=False):
 class LedgerRow(_Row, frozen=True, tag=0):
     id: str
     log_key: LogKey
+    era: int = 0  # the entry that began the present era
 
 
 class AgentRow(_Row, frozen=True, tag=1):
     enrolment: Enrolment
     enrolled_by: str
-    entries: tuple[int, ...]  # every entry that added, rotated or revoked this agent
+    entries: tuple[int, ...]  # every entry that gave this agent a key, or revoked it
     revoked: bool = False
 
 
@@ -44,7 +46,7 @@ class PastRow(_Row, frozen=True, tag=3):
 
 
 class IndexRow(_Row, frozen=True, tag=4):
-    """Points at the entry that last changed a folder, or that first used a key."""
+    """Points at an entry: the one that last changed a folder, for instance."""
 
     entry: int
 
@@ -61,13 +63,45 @@ class GroupRow(_Row, frozen=True, tag=6):
     last: Part
 
 
-Row = LedgerRow | AgentRow | SlotRow | PastRow | IndexRow | NonceRow | GroupRow
+class PolicyRow(_Row, frozen=True, tag=7):
+    policy: Policy
+    entry: int
+
+
+class SpaceRow(_Row, frozen=True, tag=8):
+    grant: Grant
+    entry: int  # of the grant
+    seen: int  # how much of the log its author knew, and so which keys it was wrapped to
+    erased_in: int = 0  # the latest entry that erased anything of this space
+    gone: bool = False  # that entry erased all of it
+
+
+class ErasedRow(_Row, frozen=True, tag=9):
+    through: int  # no blob is left that this version of the memory, or an earlier one, brought
+    entry: int
+
+
+Row = (
+    LedgerRow
+    | AgentRow
+    | SlotRow
+    | PastRow
+    | IndexRow
+    | NonceRow
+    | GroupRow
+    | PolicyRow
+    | SpaceRow
+    | ErasedRow
+)
 Effects = dict[bytes, Row | None]
 """The rows that an entry sets, by key. None removes one."""
 
 LEDGER_KEY = b"L"
 GROUP_KEY = b"G"
+POLICY_KEY = b"P"
+LAST_ERASURE_KEY = b"E"
 AGENT_PREFIX = b"a"
+SPACE_PREFIX = b"o"
 NONCE_PREFIX = b"n"
 SLOT_PREFIX = b"s"
 
@@ -96,6 +130,19 @@ def past_key(address: bytes, version: int) -> bytes:
     return b"p" + address + version.to_bytes(8)
 
 
+def space_key(owner: str) -> bytes:
+    return SPACE_PREFIX + owner.encode()
+
+
+def member_key(member: str, owner: str = "") -> bytes:
+    """With no owner, the prefix of the keys of all the spaces that an agent may read."""
+    return f"m{member}/{owner}".encode()
+
+
+def erased_key(address: bytes) -> bytes:
+    return b"e" + address
+
+
 class State:
     """Typed access to the rows, wherever they are kept."""
 
@@ -107,6 +154,29 @@ class State:
 
     def group(self) -> GroupRow | None:
         return cast("GroupRow | None", self.row(GROUP_KEY))
+
+    def policy(self) -> Policy:
+        row = cast("PolicyRow | None", self.row(POLICY_KEY))
+        return Policy() if row is None else row.policy
+
+    def space(self, owner: str) -> SpaceRow | None:
+        return cast("SpaceRow | None", self.row(space_key(owner)))
+
+    def last_erasure(self) -> int:
+        """The latest entry that did away with any blob, or 0."""
+        row = cast("IndexRow | None", self.row(LAST_ERASURE_KEY))
+        return 0 if row is None else row.entry
+
+    def erased(self, address: bytes) -> ErasedRow | None:
+        return cast("ErasedRow | None", self.row(erased_key(address)))
+
+    def erasure(self, place: Place, origin: int) -> int | None:
+        """An entry that has erased the blob that this version brought, if any has."""
+        row = self.erased(place.address())
+        if row is not None and origin <= row.through:
+            return row.entry
+        space = None if place.owner is None else self.space(place.owner)
+        return space.erased_in if space is not None and space.gone else None
 
     def agent(self, name: str) -> AgentRow | None:
         return cast("AgentRow | None", self.row(agent_key(name)))

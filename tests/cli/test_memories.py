@@ -23,7 +23,7 @@ def test_a_memory_comes_back_with_all_that_was_given():
         *("--title", "Deploy window", "--tag", "release", "--tag", "ci", "--source", "file:a.md"),
         *("--confidence", 0.5, "--weight", 2, "--metadata", '{"ticket": 7}'),
     )
-    assert written == {"id": "ops/window", "entry": 2, "result": "written"}
+    assert written == {"id": "ops/window", "entry": 2, "result": "written", "owner": None}
     got = answer("get", "ops/window")
     assert got["entry"] == 3
     given = {

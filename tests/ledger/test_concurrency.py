@@ -46,7 +46,7 @@ def test_every_acknowledged_write_outlives_a_kill(ledger, memory, start, finish,
                 print(written.id, flush=True)
                 assert written.id in [m.id for m in memory.recall(f"word{n}").memories]
     """
-    names = [memory.add_agent(f"agent{number}").name for number in range(8)]
+    names = [memory.agents.add(f"agent{number}").name for number in range(8)]
     victims = [start(code, name, 10**6) for name in names[:3]]
     survivors = [start(code, name, 5) for name in names[3:]]
     acknowledged = []

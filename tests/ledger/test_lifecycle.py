@@ -48,7 +48,7 @@ def test_any_earlier_version_can_be_restored(memory):
 
 
 def test_history_tells_who_changed_what(ledger, memory):
-    memory.add_agent("bob")
+    memory.agents.add("bob")
     memory.remember("Intro\nPort 80", id="facts/a")
     with memvouch.open(ledger, agent="bob") as bob:
         bob.remember("Intro\nPort 8080", id="facts/a", tags=["net"])

@@ -115,18 +115,18 @@ def test_a_closed_client_refuses_and_does_not_block_the_next(ledger):
     with memvouch.open(ledger) as closed:
         entries = closed.log()
     assert len(list(entries)) == 2
-    for call in (closed.remember, closed.get, closed.recall, closed.add_agent):
+    for call in (closed.remember, closed.get, closed.recall, closed.agents.add):
         with pytest.raises(Unavailable, match="closed"):
             call("x")
     with memvouch.open(ledger) as memory:
-        assert memory.add_agent("x").entry == 2
+        assert memory.agents.add("x").entry == 2
 
 
 # Agents and their keys
 
 
 def test_an_added_agent_writes_under_its_own_name_and_key(ledger, memory, monkeypatch):
-    added = memory.add_agent("Planner", role="reviewer")
+    added = memory.agents.add("Planner", role="reviewer")
     monkeypatch.setenv("MEMVOUCH_AGENT", "planner")
     with memvouch.open(ledger) as planner:
         planner.remember("x", id="facts/a")
@@ -137,11 +137,11 @@ def test_an_added_agent_writes_under_its_own_name_and_key(ledger, memory, monkey
 
 def test_a_name_is_enrolled_once_and_nobody_is_made_operator(memory):
     with pytest.raises(Conflict, match="taken"):
-        memory.add_agent("ME")
+        memory.agents.add("ME")
     with pytest.raises(Malformed, match="not a role"):
-        memory.add_agent("boss", role="operator")
+        memory.agents.add("boss", role="operator")
     with pytest.raises(Malformed, match="not an agent's name"):
-        memory.add_agent("../boss")
+        memory.agents.add("../boss")
     assert memory.status().size == 2
 
 
@@ -163,14 +163,14 @@ def test_a_run_is_a_handle_or_a_label_that_the_log_does_not_show(ledger):
 def test_enrolling_takes_the_operators_passphrase_and_writing_does_not(tmp_path, monkeypatch):
     place = memvouch.init(tmp_path / ".memvouch", passphrase="café au lait").path
     with memvouch.open(place, passphrase="tea") as memory, pytest.raises(Denied, match="wrong"):
-        memory.add_agent("bob")
+        memory.agents.add("bob")
     with memvouch.open(place) as memory:
         memory.remember("No passphrase needed.")
         with pytest.raises(Denied, match="needs a passphrase"):
-            memory.add_agent("bob")
+            memory.agents.add("bob")
         (tmp_path / "secret").write_bytes("\ufeffcafe\u0301 au lait\r\n".encode())
         monkeypatch.setenv("MEMVOUCH_PASSPHRASE_FILE", str(tmp_path / "secret"))
-        assert memory.add_agent("bob").entry == 3
+        assert memory.agents.add("bob").entry == 3
 
 
 @pytest.mark.parametrize("agent", ["me", None])

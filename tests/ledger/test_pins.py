@@ -104,8 +104,10 @@ def test_the_hint_is_a_way_to_accept_an_older_copy(ledger, older, home):
     damage.swap(ledger, older)
     with pytest.raises(Tampered) as refused:
         memvouch.open(ledger)
-    assert str(damage.pin_file(home)) in refused.value.hint
-    damage.pin_file(home).unlink()
+    assert "pin accept --trust" in refused.value.hint
+    with pytest.raises(Tampered):
+        memvouch.accept_pin(ledger)
+    memvouch.accept_pin(ledger, trust=memvouch.show_pin(ledger).ledger)
     with memvouch.open(ledger) as memory:
         assert memory.get("facts/limit").memory.text == "The limit is 1000."
 

@@ -12,7 +12,7 @@ def files_in(folder):
 def test_a_stranger_verifies_a_recall_from_the_receipt_alone(
     ledger, memory, start, finish, tmp_path
 ):
-    memory.add_agent("planner")
+    memory.agents.add("planner")
     memory.remember("Deploys freeze on Fridays.", id="facts/freeze")
     with memvouch.open(ledger, agent="planner") as planner:
         found = planner.recall("deploy")
@@ -30,7 +30,7 @@ def test_a_stranger_verifies_a_recall_from_the_receipt_alone(
 
 
 def test_every_entry_has_a_receipt(memory):
-    memory.add_agent("bob")
+    memory.agents.add("bob")
     memory.remember("One.", id="facts/a")
     memory.remember("Two.", id="facts/a", append=True, based_on=[memory.get("facts/a")])
     memory.rename("facts/a", "facts/b")

@@ -124,15 +124,15 @@ def test_one_and_one_point_zero_and_true_are_different_metadata(memory):
 
 
 def test_metadata_cannot_name_the_author_or_the_owner(ledger, memory):
-    memory.add_agent("alice")
-    memory.add_agent("bob")
+    memory.agents.add("alice")
+    memory.agents.add("bob")
     with memvouch.open(ledger, agent="bob") as bob:
         bob.remember("Mine.", id="facts/a", metadata={"owner": "alice", "author": "alice"})
     assert memory.get("facts/a").memory.author == "bob"
 
 
 def test_a_reader_may_not_write(ledger, memory):
-    memory.add_agent("guest", role="reader")
+    memory.agents.add("guest", role="reader")
     with memvouch.open(ledger, agent="guest") as guest, pytest.raises(Denied, match="reader"):
         guest.remember("Hello.")
     assert memory.list() == []

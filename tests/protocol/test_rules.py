@@ -200,3 +200,11 @@ def test_an_era_turns_time_back_and_revives_whom_a_wrong_clock_had_expired():
     with fails("E6", Tampered):
         forge.add("temp", Read(), time=true_time - 1)
     assert forge.decoded[forge.read("temp")].time < LATER
+
+
+def test_an_era_is_judged_alike_whether_or_not_old_nonces_have_been_let_go():
+    forge = story()
+    nonce, used = forge.decoded[1].event.nonce, forge.decoded[1].time
+    forge.add("alice", Read(), time=LATER)
+    era = forge.add(OPERATOR, forge.era(), nonce=nonce, time=used)
+    assert forge.state.ledger().era == era

@@ -221,11 +221,13 @@ class Forge:
     def revoke(self, name, *, by=OPERATOR):
         return self.add(by, self.agent("revoke", name))
 
-    def era(self, *, operator=None, log_signer=None, **fields):
+    def era(self, *, operator=None, log_signer=None, size=None, **fields):
         """The body of an era. A key that is not given stays as it is."""
         operator = operator or self.signers[OPERATOR]
         log_key = (log_signer or self.log_signer).sign_key
-        accepted = operator.sign(acceptance(self.ledger))
+        accepted = operator.sign(
+            acceptance(self.ledger, self.seen(size), log_key, operator.public())
+        )
         return replace(Era(log_key, operator.public(), accepted, self.seen()), **fields)
 
     def begin_era(self, *, new_keys=False, time=None, **fields):

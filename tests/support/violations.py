@@ -241,6 +241,29 @@ def operator_key_accepted_another_ledger(f):
     return f.entry(OPERATOR, f.era(operator=heir, accepted=elsewhere.accepted))
 
 
+@breaks("O2", Denied)
+def acceptance_moved_to_another_history(f):
+    era = f.era(operator=f.new_identity())
+    f.enrol("mallory")
+    return f.entry(OPERATOR, era)
+
+
+@breaks("O2", Denied)
+def acceptance_kept_beside_another_log_key(f):
+    return f.entry(OPERATOR, f.era(operator=f.new_identity(), log_key=f.new_identity().sign_key))
+
+
+@breaks("O2", Denied)
+def acceptance_kept_beside_another_box_key(f):
+    era = f.era(operator=f.new_identity())
+    return f.entry(OPERATOR, replace(era, operator=replace(era.operator, box=f.random(32))))
+
+
+@breaks("O3", Conflict)
+def era_held_back(f):
+    return f.entry(OPERATOR, f.era(size=SECOND), seen=f.seen(SECOND))
+
+
 @breaks("K1", Malformed)
 def added_without_an_enrolment(f):
     return f.entry(OPERATOR, Agent("add", "carol"))
@@ -433,6 +456,12 @@ def shared_memory_in_a_private_folder(f):
 
 
 @breaks("F1", Denied)
+def shared_text_archived_into_a_private_folder(f):
+    f.add(OPERATOR, PRIVATE_PREFS)
+    return _write(f, f.change(TONE, status="archived"))
+
+
+@breaks("F1", Denied)
 def shared_memory_restored_in_a_folder_now_private(f):
     f.write("alice", TONE)
     f.add(OPERATOR, PRIVATE_PREFS)
@@ -516,6 +545,12 @@ def two_grants_start_one_epoch(f):
 @breaks("S3", Conflict)
 def first_epoch_skipped(f):
     return f.entry("alice", f.grant("alice", epoch=1))
+
+
+@breaks("S3", Conflict)
+def grant_missed_a_rotation(f):
+    rotated = f.rotate("bob")
+    return f.entry("alice", f.grant("alice", readers=("bob",)), seen=f.seen(rotated))
 
 
 @breaks("S3", Denied)
@@ -609,13 +644,6 @@ def sealed_after_an_era(f):
     return _private_write(f)
 
 
-@breaks("S6", Conflict)
-def sealed_under_a_grant_that_missed_a_rotation(f):
-    rotated = f.rotate("bob")
-    f.add("alice", f.grant("alice", readers=("bob",)), seen=f.seen(rotated))
-    return _private_write(f)
-
-
 @breaks("X1", Denied)
 def agent_erases_shared_text_that_it_wrote(f):
     return _erase(f, f.place(DEPLOY).at(FIRST), author="alice")
@@ -662,6 +690,11 @@ def erasure_of_an_unseen_version(f):
 def erasure_names_a_memory_twice(f):
     f.mark_as("alice", DEPLOY, "forgotten")
     return _erase(f, f.version(DEPLOY), f.place(DEPLOY).at(FIRST))
+
+
+@breaks("X2", Malformed)
+def erasure_of_nothing(f):
+    return _erase(f, author="bob")
 
 
 @breaks("X3", Conflict)

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from memvouch_protocol import merkle, tiles
-from memvouch_protocol.blobs import brought_by, open_blob
+from memvouch_protocol.blobs import Bringer, brought_by, check_stored, is_excused
 from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint, open_checkpoint
 from memvouch_protocol.errors import MemvouchError, Tampered, Unavailable, Untrusted, UpgradeNeeded
-from memvouch_protocol.events import Entry, Seen, decode_entry
+from memvouch_protocol.events import Change, Entry, EraEvent, Seen, decode_entry
 from memvouch_verifier.replica import Replica
 from memvouch_verifier.sources import ExportFolder, Source
 from memvouch_verifier.tree import TiledTree
@@ -25,9 +26,12 @@ class Audit(Struct, frozen=True):
     """Every entry of this log is unaltered, signed by its author, and allowed by the rules."""
 
     ledger: str
+    origin: str  # names the era
     size: int
     root: str
     blobs: int
+    erased: int  # memories' blobs that are gone, each by a later entry's order
+    lost: int  # entries that the operator's restores have declared lost
     stale: bool  # a newer checkpoint of this ledger is known
 
 
@@ -35,7 +39,7 @@ class Followed(NamedTuple):
     index_in_log: int
     data: bytes
     entry: Entry
-    blobs: list[bytes]
+    blobs: list[bytes]  # an erased one is empty
 
 
 class Follower:
@@ -47,6 +51,7 @@ class Follower:
         self.note = source.checkpoint()
         self.checkpoint = claimed_checkpoint(self.note)
         self.replica = Replica()
+        self._missing: list[tuple[int, Bringer]] = []
 
     def __iter__(self) -> Iterator[Followed]:
         index = None  # of the entry in hand, for the report
@@ -59,33 +64,50 @@ class Follower:
                 entries, blobs = self._source.entries(tile), self._source.blobs(tile)
                 for index, leaf in zip(tile.positions, leaves, strict=True):
                     yield self._take(index, next(entries), leaf, blobs)
-                    if index == 0:
+                    if index == 0 and self.checkpoint.origin == f"memvouch/{self._ledger}":
                         index = None
-                        self._check_signature()
+                        self._check_signature()  # early, unless an era's key is still to come
                 index = None
                 if next(blobs, None) is not None:
                     raise Tampered(f"{tile.blobs_path} holds a blob of no entry.", check="A4")
             self._check_signature()
             if self.replica.state.group() is not None:
                 raise Tampered("The checkpoint falls inside a group.", check="A5")
+            for index, bringer in self._missing:
+                if not is_excused(self.replica.state, bringer, index):
+                    raise Tampered("A blob that it brought is missing, yet not erased.", check="A4")
         except MemvouchError as error:
             raise _finding(error, index) from None
 
     def audit(
         self, known: Iterable[Checkpoint | Seen] = (), progress: Progress | None = None
     ) -> Audit:
-        size, blobs = self.checkpoint.size, 0
-        for followed in self:
-            blobs += len(followed.blobs)
+        origin, size, root = astuple(self.checkpoint)
+        blobs, lost = 0, []
+        for index, _, entry, brought in self:
+            blobs += sum(map(bool, brought))
+            if isinstance(entry.event, EraEvent):
+                lost.append(range(index, entry.event.body.left.size))
             if progress is not None:
-                progress(followed.index_in_log + 1, size)
+                progress(index + 1, size)
         stale = False
         for seen in known:
-            if seen.size > size:
-                stale = True
-            elif self.replica.root(seen.size) != seen.root:
+            if seen.size <= size and self.replica.root(seen.size) == seen.root:
+                continue
+            if any(seen.size - 1 in entries for entries in lost):
+                raise Untrusted(
+                    f"The operator has restored this ledger, and entry {seen.size - 1} as it was "
+                    "known is lost.",
+                    "If that is expected, run `memvouch pin accept` where the ledger is used.",
+                    check="A6",
+                )
+            if seen.size <= size:
                 raise forked(seen.size)
-        return Audit(self._ledger, size, self.checkpoint.root.hex(), blobs, stale)
+            stale = True
+        erased = sum(isinstance(bringer, Change) for _, bringer in self._missing)
+        return Audit(
+            self._ledger, origin, size, root.hex(), blobs, erased, sum(map(len, lost)), stale
+        )
 
     def _take(self, index: int, data: bytes, leaf: bytes, blobs: Iterator[bytes]) -> Followed:
         if merkle.leaf_hash(data) != leaf:
@@ -95,11 +117,14 @@ class Follower:
             trusted_genesis(entry, self._ledger)
         self.replica.append(entry, leaf)
         brought = []
-        for change in brought_by(entry.event):
-            blob = next(blobs, b"")
-            if not blob:
-                raise Tampered("The text of a memory that it wrote is missing.", check="A4")
-            open_blob(self._ledger, change, blob)
+        for bringer in brought_by(entry.event):
+            blob = next(blobs, None)
+            if blob is None:
+                raise Tampered("A blob that it brought is missing.", check="A4")
+            if blob:
+                check_stored(self._ledger, bringer, blob)
+            else:
+                self._missing.append((index, bringer))
             brought.append(blob)
         return Followed(index, data, entry, brought)
 

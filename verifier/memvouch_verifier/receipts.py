@@ -10,12 +10,15 @@ from msgspec import Struct
 from memvouch_protocol import merkle
 from memvouch_protocol.blobs import Content, open_blob, query_commitment
 from memvouch_protocol.checkpoints import claimed_checkpoint, open_checkpoint
-from memvouch_protocol.errors import Malformed, Tampered
+from memvouch_protocol.errors import Denied, Malformed, Tampered
 from memvouch_protocol.events import (
     AgentEvent,
     Change,
     Entry,
+    EraEvent,
+    EraseEvent,
     GenesisEvent,
+    Place,
     ReadEvent,
     Status,
     WriteEvent,
@@ -23,8 +26,9 @@ from memvouch_protocol.events import (
 )
 from memvouch_protocol.limits import MAX_RECEIPT_BYTES
 from memvouch_protocol.receipts import Query, Receipt, ReceiptEntry, decode_receipt
+from memvouch_protocol.rules.erasure import check_eraser
 from memvouch_verifier.files import read_bounded
-from memvouch_verifier.trust import Keyring, parse_ledger_id
+from memvouch_verifier.trust import Keyring, parse_ledger_id, trusted_genesis
 
 NOT_PROVED = (
     "That the rules held (the key was not revoked, the name was not taken, what was read was "
@@ -36,9 +40,11 @@ NOT_PROVED = (
 
 
 class ProvedMemory(Struct, frozen=True):
-    """A memory that was read or written. Where it was `absent`, there is no version or author."""
+    """A memory that was read, written or `erased`. Where it was `absent`, there is no version."""
 
+    owner: str | None  # of the private space that it is in
     folder: str
+    slot: str
     status: Status | str
     version: int | None = None
     author: str | None = None
@@ -55,12 +61,14 @@ class ProvedEntry(Struct, frozen=True):
     memories: tuple[ProvedMemory, ...]
     based_on: tuple[int, ...]
     query: str | None
+    erased_spaces: tuple[str, ...]
 
 
 class Proved(Struct, frozen=True):
     """These entries are in this ledger's log, each signed by its author."""
 
     ledger: str
+    origin: str  # names the era: a receipt made with retired keys has an old one
     size: int
     entries: tuple[ProvedEntry, ...]
     not_proved: tuple[str, ...] = NOT_PROVED
@@ -92,15 +100,19 @@ def verify(receipt: Receipt | bytes | os.PathLike[str], *, trust: str) -> Proved
         count = bisect_left(about[name], before)
         return (about[name][count - 1], entries[about[name][count - 1]]) if count else None
 
-    keyring = Keyring(ledger, decode_entry(items[0].entry.encode()), latest_about)
+    trusted_genesis(decode_entry(items[0].entry.encode()), ledger)  # before reading any further
+    entries = {index: decode_entry(items[index].entry.encode()) for index in sorted(items)}
+    eras = [(i, entry) for i, entry in entries.items() if isinstance(entry.event, EraEvent)]
+    keyring = Keyring(ledger, entries[0], eras, latest_about)
     checkpoint = open_checkpoint(note, keyring.log_key)  # P4
 
-    entries = {index: decode_entry(items[index].entry.encode()) for index in sorted(items)}
     for index, entry in entries.items():
         if isinstance(entry.event, AgentEvent):
             about[entry.event.body.name].append(index)
     for index, entry in entries.items():  # P5
         keyring.authenticate(index, entry)
+        if isinstance(entry.event, EraseEvent):
+            _check_eraser(index, entry.event)
 
     _check_complete(receipt.subjects, entries)  # P6
     written = {
@@ -113,11 +125,11 @@ def verify(receipt: Receipt | bytes | os.PathLike[str], *, trust: str) -> Proved
             check_query(entries[index], item.query)
     subjects = sorted(set(receipt.subjects))
     proved = (_proved(items[index], entries[index], keyring, written) for index in subjects)
-    return Proved(ledger, checkpoint.size, tuple(proved))
+    return Proved(ledger, checkpoint.origin, checkpoint.size, tuple(proved))
 
 
 def cited_by(entry: Entry) -> set[int]:
-    """The entries, other than those about agents, that a receipt for this one must hold."""
+    """The entries, other than those about keys, that a receipt for this one must hold."""
     if isinstance(entry.event, ReadEvent):
         return {v.entry for v in entry.event.body.versions if v.entry is not None}
     return set()
@@ -136,13 +148,21 @@ def check_query(entry: Entry, query: Query) -> None:
         raise Tampered("The disclosed query is not the one that was signed.", check="P8")
 
 
+def _check_eraser(index: int, event: EraseEvent) -> None:
+    try:
+        check_eraser(event)
+    except Denied as error:
+        raise Tampered(error.message, check="P5", entry=index) from None
+
+
 def _check_complete(subjects: Iterable[int], entries: Mapping[int, Entry]) -> None:
     needed = set(subjects)
     for group in {group_of(index, entries[index]) for index in needed}:
         if not needed.issuperset(group):
             raise Tampered("The receipt holds only part of a group.", check="P6")
     needed.update(*(cited_by(entries[index]) for index in needed))
-    held = {i for i, e in entries.items() if not isinstance(e.event, GenesisEvent | AgentEvent)}
+    about_keys = GenesisEvent | EraEvent | AgentEvent
+    held = {index for index, entry in entries.items() if not isinstance(entry.event, about_keys)}
     if not held <= needed <= entries.keys():
         raise Tampered("The receipt's entries are not those that its subject cites.", check="P6")
 
@@ -157,7 +177,14 @@ def _written(
         raise Tampered("The receipt discloses text that no change commits to.", check="P7")
     for position, change in enumerate(changes):
         content = open_blob(ledger, change, blobs[position]).memory if position in blobs else None
-        yield change, ProvedMemory(change.folder, change.status, item.index, event.author, content)
+        yield (
+            change,
+            ProvedMemory(*_where(change), change.status, item.index, event.author, content),
+        )
+
+
+def _where(place: Place) -> tuple[str | None, str, str]:
+    return place.owner, place.folder, place.slot.hex()
 
 
 def _proved(
@@ -173,11 +200,13 @@ def _proved(
     elif isinstance(event, ReadEvent):
         for version in event.body.versions:
             if version.entry is None:
-                memories.append(ProvedMemory(version.folder, "absent"))
+                memories.append(ProvedMemory(*_where(version), "absent"))
             elif version.entry < item.index and (version.entry, version.address()) in written:
                 memories.append(written[version.entry, version.address()])
             else:
                 raise Tampered("The read names a version that was never written.", check="P6")
+    elif isinstance(event, EraseEvent):
+        memories = [ProvedMemory(*_where(v), "erased", v.entry) for v in event.body.versions]
     return ProvedEntry(
         entry=item.index,
         kind=event.kind,
@@ -188,4 +217,5 @@ def _proved(
         memories=tuple(memories),
         based_on=event.body.based_on if isinstance(event, WriteEvent) else (),
         query=item.query.text if item.query else None,
+        erased_spaces=event.body.spaces if isinstance(event, EraseEvent) else (),
     )

@@ -40,6 +40,9 @@ class Replica:
         self._kinds.append(KINDS.index(mark.kind) | mark.continues_group * _CONTINUES_GROUP)
         self.size += 1
         self.last = entry
+        if mark.kind == "era":
+            while self._nonces:
+                self._drop_nonce(*self._nonces.popleft())
         while self._nonces and entry.time - self._nonces[0][0] > EVENT_WINDOW_MS:
             self._drop_nonce(*self._nonces.popleft())
         self._nonces.append((entry.time, nonce_key(entry.event.author, entry.event.nonce)))

@@ -1,7 +1,7 @@
 """From the ledger id, the one thing known beforehand, to every agent's key."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from memvouch_protocol.errors import Malformed, MemvouchError, Tampered, Untrusted
 from memvouch_protocol.events import (
@@ -9,11 +9,13 @@ from memvouch_protocol.events import (
     AgentEvent,
     Enrolment,
     Entry,
+    EraEvent,
     GenesisEvent,
     signed_message,
 )
 from memvouch_protocol.keys import is_signed
-from memvouch_protocol.rules.agents import check_authority, check_genesis
+from memvouch_protocol.rules.agents import check_authority
+from memvouch_protocol.rules.operator import check_era, check_genesis
 
 LatestAbout = Callable[[str, int], tuple[int, Entry] | None]
 """Gives the last entry about an agent before an index. It is already known to be in the log."""
@@ -48,13 +50,37 @@ class Keyring:
     Only a full audit can show that no revocation or rotation has been left out of those.
     """
 
-    def __init__(self, ledger: str, genesis: Entry, latest_about: LatestAbout) -> None:
+    def __init__(
+        self,
+        ledger: str,
+        genesis: Entry,
+        eras: Iterable[tuple[int, Entry]],
+        latest_about: LatestAbout,
+    ) -> None:
         event = trusted_genesis(genesis, ledger)
         self.ledger = ledger
         self.log_key = check_genesis(genesis, event)
-        self._operator = Enrolment("operator", event.body.operator)
+        self.origins = [self.log_key.origin]
+        self.eras: list[int] = []
+        self._operators = [(0, Enrolment("operator", event.body.operator))]
         self._latest_about = latest_about
         self._authorised: set[int] = set()
+        for index, entry in eras:
+            self._begin_era(index, entry)
+
+    def _begin_era(self, index: int, entry: Entry) -> None:
+        """Each operator key vouches for the next."""
+        event = entry.event
+        if not isinstance(event, EraEvent) or index <= self._operators[-1][0]:
+            raise Tampered(f"Entry {index} does not begin an era.", check="P5", entry=index)
+        try:
+            self.log_key = check_era(event)
+        except MemvouchError as error:
+            raise Tampered(error.message, check="P5", entry=index) from None
+        self.authenticate(index, entry)
+        self.origins.append(self.log_key.origin)
+        self.eras.append(index)
+        self._operators.append((index, Enrolment("operator", event.body.operator)))
 
     def authenticate(self, index: int, entry: Entry) -> Enrolment:
         """What the entry's author was at the time, provided that it signed the entry."""
@@ -75,7 +101,7 @@ class Keyring:
     def enrolment(self, name: str, before: int) -> Enrolment:
         """What an agent was just before that entry."""
         if name == OPERATOR:
-            return self._operator
+            return next(keys for at, keys in reversed(self._operators) if at < before or at == 0)
         index, entry, event = self._latest(name, before)
         if index not in self._authorised:
             # Only the operator enrols a registrar, so an honest chain has at most two links.

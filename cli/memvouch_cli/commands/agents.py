@@ -26,7 +26,7 @@ def add(call: Call, name: str, role: str, seat: str | None) -> Reply:
     The operator signs, so this asks for the passphrase if there is one. The name stays in the log
     for good.
     """
-    added = call.client.add_agent(name, role=role, seat=seat)
+    added = call.client.agents.add(name, role=role, seat=seat)
     entry = faint(f" (entry {added.entry})")
     return Reply(
         added,

@@ -47,7 +47,7 @@ def _play(folder: Path) -> _Story:
     created = memvouch.init(folder / "ledger", agent="scout", no_passphrase=True, home=home)
     act = partial(memvouch.open, created.path, run="demo", home=home)
     with act(agent="scout") as scout:
-        scout.add_agent("planner")
+        scout.agents.add("planner")
         scout.remember(_FACT, id="facts/deploy-window")
         scout.remember("The staging database is rebuilt every night.", id="facts/staging")
     with act(agent="planner") as planner:

@@ -46,7 +46,7 @@ def _welcome(created: Created) -> Iterator[Line]:
     yield from fields({"ledger id": created.ledger, "your agent": created.agent})
     yield ""
     yield wary("This recovery key is shown only once. Keep it safe: it is the operator's key.")
-    yield ["  ", strong(created.recovery_key)]
+    yield ["  ", strong(created.recovery_key or "")]
     yield ""
     yield 'Next: memvouch remember "Deploys freeze on Fridays."'
 

@@ -4,6 +4,8 @@ import os
 from hashlib import sha256
 from pathlib import Path
 
+from memvouch.system.files import expand
+
 
 class Home:
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
@@ -12,10 +14,12 @@ class Home:
             from platformdirs import user_config_dir
 
             folder = user_config_dir("memvouch", appauthor=False)
-        self.folder = Path(folder).expanduser().absolute()
+        self.folder = expand(folder).absolute()
         self.own_ledger = self.folder / "ledger"
         self.settings = self.folder / "config.toml"
         self.pins = self.folder / "pins"
+        mounted = os.environ.get("MEMVOUCH_SECRETS")
+        self.secrets = expand(mounted) if mounted else None  # keys and a pin, only ever read
 
     def keys(self, ledger: str) -> Path:
         return self.folder / "keys" / ledger

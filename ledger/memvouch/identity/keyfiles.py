@@ -1,13 +1,24 @@
 """The seeds that this user holds for one ledger, a file each."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from memvouch.identity.home import Home
-from memvouch.system.files import PRIVATE_FILE, PRIVATE_FOLDER, create_file, make_folder, reporting
+from memvouch.system.files import (
+    PRIVATE_FILE,
+    PRIVATE_FOLDER,
+    create_file,
+    expand,
+    make_folder,
+    replace_file,
+    reporting,
+)
 from memvouch_protocol.canonical import Bytes16, Bytes32, Record
 from memvouch_protocol.errors import Denied, Malformed, NotFound
 from memvouch_protocol.keys import Identity
@@ -32,7 +43,8 @@ class Wrapped(Record, frozen=True):
 
 
 class KeyFile(Record, frozen=True):
-    memvouch_key: int
+    memvouch_key: Literal[1]
+    public: Bytes32  # the signing key, so that the right file is found without unlocking any
     seed: Bytes32 | None = None
     wrapped: Wrapped | None = None
 
@@ -41,14 +53,73 @@ def new_identity() -> Identity:
     return Identity(os.urandom(32))
 
 
+LOG = "log"
+
+
+def holder(agent: str) -> str:
+    return f"agent-{agent}"  # the prefix makes any name safe on Windows
+
+
 class KeyFolder:
+    """A holder, which is the log or an agent, may have had several keys. The log says which counts.
+
+    So a new key is saved beside the old before the entry that names it, and a crash loses neither.
+    """
+
     def __init__(self, home: Home, ledger: str) -> None:
         self.folder = home.keys(ledger)
-        self.log_key = self.folder / "log.key"
+        self._searched = [*filter(None, [home.secrets]), self.folder]
         self._everyday = self.folder / "everyday-agent"
 
-    def agent_key(self, name: str) -> Path:
-        return self.folder / f"agent-{name}.key"  # the prefix makes any name safe on Windows
+    def paths(self, holder: str, key: bytes) -> list[Path]:
+        names = f"{holder}+{key.hex()[:16]}.key", f"{holder}.key"
+        return [folder / name for folder in self._searched for name in names]
+
+    def find(self, holder: str, key: bytes) -> Path | None:
+        present = (path for path in self.paths(holder, key) if path.exists())
+        return next((path for path in present if read_key_file(path).public == key), None)
+
+    def require(self, holder: str, key: bytes) -> Path:
+        if found := self.find(holder, key):
+            return found
+        first = self.paths(holder, key)[-1]
+        if outdated := next((path for path in self.paths(holder, key) if path.exists()), None):
+            raise Denied(
+                f"The key in {outdated} is not the one that the ledger now expects.",
+                "It has been replaced: fetch the new key file. `memvouch doctor` says more.",
+            )
+        raise NotFound(
+            f"The key file {first} is missing.",
+            "Put it back, or check MEMVOUCH_HOME. A new key is never made in its place; "
+            "`memvouch doctor` says how the operator can replace it.",
+        )
+
+    def save(self, holder: str, identity: Identity, passphrase: str | None = None) -> Path:
+        """No key file is overwritten."""
+        *_, later, first = self.paths(holder, identity.sign_key)
+        path = later if first.exists() else first
+        self._create(path, _encode(identity, passphrase))
+        return path
+
+    def relock(self, holder: str, identity: Identity, passphrase: str | None) -> Path:
+        """Save the key under another passphrase, in place of any file that holds it."""
+        *_, later, first = self.paths(holder, identity.sign_key)
+        try:
+            path = self.find(holder, identity.sign_key)
+        except Malformed:  # a damaged file, which this one is to replace
+            path = later if later.exists() else first
+        if path is None:
+            return self.save(holder, identity, passphrase)
+        with reporting("save a key"):
+            replace_file(path, [_encode(identity, passphrase)], PRIVATE_FILE)
+        return path
+
+    def discard(self, holder: str, key: bytes) -> None:
+        """Delete a retired key from the home. A mounted one is not ours to delete."""
+        with reporting("delete a retired key"), suppress(Malformed):
+            for path in self.paths(holder, key)[-2:]:
+                if path.exists() and read_key_file(path).public == key:
+                    path.unlink()
 
     def everyday_agent(self) -> str:
         try:
@@ -61,58 +132,72 @@ class KeyFolder:
         return data.decode("utf-8-sig", "replace").strip()
 
     def set_everyday_agent(self, name: str) -> None:
-        self._create(self._everyday, f"{name}\n".encode())
-
-    def save(self, path: Path, identity: Identity, passphrase: str | None = None) -> None:
-        """A key file is never overwritten."""
-        if passphrase is None:
-            key_file = KeyFile(1, seed=identity.seed)
-        else:
-            key_file = KeyFile(1, wrapped=_wrap(identity.seed, passphrase))
-        self._create(path, msgspec.json.encode(key_file) + b"\n")
+        if not self._everyday.exists():
+            self._create(self._everyday, f"{name}\n".encode())
 
     def _create(self, path: Path, data: bytes) -> None:
         with reporting("save a key"):
             make_folder(self.folder, PRIVATE_FOLDER)
             create_file(path, data, PRIVATE_FILE)
 
-    def load(self, path: Path, passphrase: Passphrase = None) -> Identity:
-        try:
-            key_file = msgspec.json.decode(read_bounded(path, MAX_SMALL_FILE_BYTES), type=KeyFile)
-        except NotFound:
-            raise NotFound(
-                f"The key file {path} is missing.",
-                "Put it back, or check MEMVOUCH_HOME. A new key is never made in its place.",
-            ) from None
-        except (msgspec.DecodeError, UnicodeError):
-            key_file = KeyFile(1)
-        if key_file.seed is not None:
-            return Identity(key_file.seed)
-        wrapped = key_file.wrapped
-        if (
-            wrapped
-            and 0 < wrapped.passes <= _MAX_PASSES
-            and 8 <= wrapped.memory_kib <= _MAX_MEMORY_KIB
-        ):
-            return Identity(_unwrap(wrapped, resolve_passphrase(passphrase)))
-        raise Malformed(f"The key file {path} is damaged.", "Put back a copy of it.")
+
+def _encode(identity: Identity, passphrase: str | None) -> bytes:
+    if passphrase is None:
+        key_file = KeyFile(1, identity.sign_key, seed=identity.seed)
+    else:
+        key_file = KeyFile(1, identity.sign_key, wrapped=_wrap(identity.seed, passphrase))
+    return msgspec.json.encode(key_file) + b"\n"
+
+
+def read_key_file(path: Path) -> KeyFile:
+    data = read_bounded(path, MAX_SMALL_FILE_BYTES).removeprefix(BOM_UTF8)
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+        key_file = msgspec.json.decode(data, type=KeyFile)
+        cost = key_file.wrapped
+        if cost is None:
+            if key_file.seed is not None:
+                return key_file
+        elif 0 < cost.passes <= _MAX_PASSES and 8 <= cost.memory_kib <= _MAX_MEMORY_KIB:
+            return key_file
+    raise _damaged(path)
+
+
+def unlock(path: Path, passphrase: Passphrase = None) -> tuple[Identity, str | None]:
+    """The key in a file, and the passphrase that it took, if it took one."""
+    key_file = read_key_file(path)
+    seed, typed = key_file.seed, None
+    if key_file.wrapped is not None:
+        typed = resolve_passphrase(passphrase)
+        seed = _unwrap(key_file.wrapped, typed)
+    identity = Identity(seed or b"")
+    if identity.sign_key != key_file.public:
+        raise _damaged(path)
+    return identity, typed
+
+
+def _damaged(path: Path) -> Malformed:
+    return Malformed(f"The key file {path} is damaged.", "Put back a copy of it.")
 
 
 def resolve_passphrase(passphrase: Passphrase) -> str:
     if isinstance(passphrase, str):
         return passphrase
     if path := os.environ.get("MEMVOUCH_PASSPHRASE_FILE"):
-        data = read_bounded(Path(path).expanduser(), MAX_SMALL_FILE_BYTES)
-        try:
-            return data.decode("utf-8-sig").strip("\r\n")
-        except UnicodeError:
-            raise Malformed(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+        return read_secret(expand(path))
     if passphrase is None:
         raise Denied(
             "This needs a passphrase, and there is no terminal to ask on.",
             "Set MEMVOUCH_PASSPHRASE_FILE to a file that holds it.",
         )
     return passphrase()
+
+
+def read_secret(path: Path) -> str:
+    """The one line in a file that holds a passphrase or a recovery key."""
+    try:
+        return read_bounded(path, MAX_SMALL_FILE_BYTES).decode("utf-8-sig").strip("\r\n")
+    except UnicodeError:
+        raise Malformed(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
 
 
 def _wrap(seed: bytes, passphrase: str) -> Wrapped:
@@ -132,7 +217,10 @@ def _unwrap(wrapped: Wrapped, passphrase: str) -> bytes:
     try:
         return SecretBox(_stretch(passphrase, wrapped)).decrypt(wrapped.box)
     except CryptoError:
-        raise Denied("The passphrase is wrong.", "Try again.") from None
+        raise Denied(
+            "The passphrase is wrong.",
+            "Spaces count, in a file too. If it is lost, run `memvouch passphrase reset`.",
+        ) from None
 
 
 def _stretch(passphrase: str, cost: Wrapped) -> bytes:

@@ -21,6 +21,7 @@ from memvouch.memory.edits import (
     put,
     statements,
 )
+from memvouch.memory.places import Where, destination
 from memvouch.memory.remember import merged, place_sentence
 from memvouch.pages.positions import keep_positions
 from memvouch.results import Imported, Refusal
@@ -43,16 +44,16 @@ class _Parcel(NamedTuple):
 
 
 def import_paths(
-    handle: Handle, paths: Sequence[Path], into: str | None, progress: Progress | None
+    handle: Handle, paths: Sequence[Path], into: str | None, where: Where, progress: Progress | None
 ) -> Imported:
     if into is not None:
         naming.scope_of(into)
     handle.author()
-    run = _Import(handle, into)
+    run = _Import(handle, into, where)
     items = read_paths(
         paths,
         into=into,
-        known_folders=naming.STANDARD_FOLDERS,
+        known_folders=handle.store.state.policy().folders,
         default_folder=naming.DEFAULT_FOLDER,
     )
     for batch in _batches(items):
@@ -60,6 +61,9 @@ def import_paths(
         if progress is not None:
             progress(run.written + run.unchanged, 0)  # the total is not known beforehand
     handle.refresher.soon()
+    for owner in run.private:  # so that the first recall finds the index ready
+        with handle.catalog_of(owner).current():
+            pass
     named = {str(expand(path)) for path in paths}
     skipped = {r.path: r for r in run.refused if r.cause == NOT_A_NOTE and r.path not in named}
     refused = [refusal for refusal in run.refused if refusal.path not in skipped]
@@ -81,12 +85,14 @@ def _batches(items: Iterable[Found | Refused]) -> Iterator[list[Found | Refused]
 
 
 class _Import:
-    def __init__(self, handle: Handle, into: str | None) -> None:
+    def __init__(self, handle: Handle, into: str | None, where: Where) -> None:
+        self._where = where
         self._handle = handle
         self._into = into
         self._taken: dict[str, tuple[str, int]] = {}  # by key: its origin, and a hash of its text
         self.written = self.unchanged = 0
         self.refused: list[Refusal] = []
+        self.private: set[str] = set()
 
     def take(self, batch: Iterable[Found | Refused]) -> None:
         log = self._handle.log()
@@ -97,7 +103,7 @@ class _Import:
                 continue
             try:
                 found = self._claim(log, item)
-                edits = _edits(log, found)
+                edits = self._edits(log, found)
             except Malformed as error:
                 self.refused.append(Refusal(item.origin, error.message, error.hint))
                 continue
@@ -105,6 +111,7 @@ class _Import:
             if edits:
                 if not parcels or len(parcels[-1].edits) + len(edits) > CHANGES_PER_ENTRY:
                     parcels.append(_Parcel([], []))
+                self.private.update(filter(None, (edit.change.owner for edit in edits)))
                 parcels[-1].found.append(found)
                 parcels[-1].edits.extend(edits)
         outcomes = self._handle.append_each(log, [statements(p.edits) for p in parcels])
@@ -121,10 +128,16 @@ class _Import:
         """Another writer changed one of these memories meanwhile."""
 
         def plan(log: CheckedLog) -> tuple[int, list[Edit]]:
-            edits = [edit for found in parcel.found for edit in _edits(log, found)]
+            edits = [edit for found in parcel.found for edit in self._edits(log, found)]
             return len(edits), edits
 
         return commit(self._handle, plan)[0]
+
+    def _name(self, log: CheckedLog, memory_id: str) -> naming.Named:
+        return destination(self._handle, log, naming.name(log.ledger, memory_id), self._where)
+
+    def _edits(self, log: CheckedLog, found: Found) -> list[Edit]:
+        return _edits(log, found, [self._name(log, memory.id) for memory in found.memories])
 
     def _claim(self, log: CheckedLog, found: Found) -> Found:
         """Give each memory its full id, and leave out any that this import has already taken."""
@@ -135,9 +148,9 @@ class _Import:
                 memory = _misfits_to_metadata(memory)
             admit(memory)
             if memory.id:
-                named = naming.name(log.ledger, memory.id)
+                named = self._name(log, memory.id)
             else:
-                named, held = place_sentence(self._handle, log, memory, self._into)
+                named, held = place_sentence(self._handle, log, memory, self._into, self._where)
                 if held is not None and held.change.status == "active":
                     old = log.blob(held).memory
                     memory = merged(old, _given(memory), old.text)
@@ -173,8 +186,7 @@ def _misfits_to_metadata(memory: Content) -> Content:
     return memory
 
 
-def _edits(log: CheckedLog, found: Found) -> list[Edit]:
-    names = [naming.name(log.ledger, memory.id) for memory in found.memories]
+def _edits(log: CheckedLog, found: Found, names: list[naming.Named]) -> list[Edit]:
     versions = [log.current(named.address) for named in names]
     stored: dict[str, Content] = {
         named.key: log.blob(held).memory

@@ -7,23 +7,28 @@ table only says where to look, so editing it can hide a memory but cannot forge 
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from memvouch.identity.pins import Pin, PinFile
-from memvouch.log.sequencer import End
-from memvouch.log.store import REPLAY_HINT, Store
+from memvouch.identity.sealing import Unreadable
+from memvouch.log.store import REPLAY_HINT
+from memvouch.notices import notify
 from memvouch_protocol import merkle
-from memvouch_protocol.blobs import Blob, open_blob
-from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint, open_checkpoint
-from memvouch_protocol.errors import Malformed, NotFound, Tampered, Untrusted
+from memvouch_protocol.blobs import Blob, Bringer, check_stored, is_excused, open_blob
+from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint
+from memvouch_protocol.errors import Malformed, NotFound, Tampered, Unavailable
 from memvouch_protocol.events import Change, Entry, Seen, WriteEvent, decode_entry
 from memvouch_protocol.state import SLOT_PREFIX, Row, SlotRow
 from memvouch_verifier.receipts import group_of
 from memvouch_verifier.trust import Keyring
 
-_REMEMBERED_ENTRIES = 4096
-_REMEMBERED_NODES = 1 << 17
-_AUDIT_HINT = "Run `memvouch audit` to see the extent of it, then restore a backup."
+if TYPE_CHECKING:
+    from memvouch.log.checker import Checker
+
+AUDIT_HINT = "Run `memvouch audit` to see the extent of it, then restore a backup."
+
+
+class Erased(Unavailable):
+    """The text is gone for good, by order of an entry."""
 
 
 class Held(NamedTuple):
@@ -34,128 +39,11 @@ class Held(NamedTuple):
     change: Change
 
 
-class Checker:
-    """Follows one ledger's checkpoints, and remembers what it has proved under them."""
-
-    def __init__(self, store: Store, pin_file: PinFile) -> None:
-        self.store = store
-        self._pin_file = pin_file
-        self._latest: CheckedLog | None = None
-        self._proved_nodes: dict[tuple[int, int], bytes] = {}
-        self._proved_entries: dict[int, Entry] = {}
-        self._about_agents: dict[int, Entry] = {}  # in the tree, but not yet authenticated
-        store.environment.follow_path()
-        genesis = decode_entry(store.stored(0).data)
-        self.keyring = Keyring(genesis.event.ledger, genesis, self._latest_about)
-        self.ledger = self.keyring.ledger
-
-    def latest(self) -> "CheckedLog":
-        """The log as it stands, provided that it extends all that was seen of it before."""
-        # What is known must be loaded before the log is, or a write in between looks like loss.
-        known, pin = self._latest, self._pin_file.load()
-        if pin is not None and pin.ledger != self.ledger:
-            raise Untrusted(
-                f"The ledger here was {pin.ledger}, and is now another, {self.ledger}.",
-                self._pin_file.hint,
-            )
-        self.store.environment.follow_path()
-        tip = self.store.tip()
-        if known is not None and known.note == tip.note:
-            log = known
-        else:
-            checkpoint = open_checkpoint(tip.note, self.keyring.log_key)
-            self.store.pack.length(tip.pack_length)
-            start = merkle.Frontier() if known is None else known.frontier
-            log = CheckedLog(self, tip.note, self._grow(start, checkpoint), checkpoint.root)
-        if pin is not None and (known is None or pin.seen != known.seen):
-            self._check_pin(pin.seen, log)
-        if pin is None or pin.seen.size < log.size:
-            self._pin_file.advance(Pin(self.ledger, log.seen))
-        if self._latest is None or self._latest.size < log.size:
-            self._latest = log
-        return log
-
-    def appended(self, end: End) -> None:
-        """Move the pin past this process's own commit, whose checkpoint needs no checking."""
-        known = self._latest
-        if known is None or known.note != end.built_on:
-            self.latest()
-        elif end.note != known.note:
-            log = CheckedLog(self, end.note, end.frontier, end.frontier.root())
-            self._pin_file.advance(Pin(self.ledger, log.seen))
-            self._latest = log
-
-    def _grow(self, start: merkle.Frontier, checkpoint: Checkpoint) -> merkle.Frontier:
-        self._check_not_behind(start.size, checkpoint.size)
-        frontier = start.extended(self.store.node, checkpoint.size)
-        if frontier.root() != checkpoint.root:
-            raise Tampered(
-                "The log does not match its checkpoint, or does not extend the one seen before.",
-                _AUDIT_HINT,
-            )
-        return frontier
-
-    def _check_pin(self, pinned: Seen, log: "CheckedLog") -> None:
-        self._check_not_behind(pinned.size, log.size)
-        if not log.extends(pinned):
-            raise Tampered(
-                f"The ledger has forked: its first {pinned.size} entries have changed.",
-                self._pin_file.hint,
-            )
-
-    def _check_not_behind(self, seen: int, size: int) -> None:
-        if size < seen:
-            raise Tampered(
-                f"The ledger has gone back in time: it had {seen} entries, and now has {size}.",
-                self._pin_file.hint,
-            )
-
-    def included(self, index: int, log: "CheckedLog") -> bytes:
-        """The bytes of an entry, provided that they are in the log's tree."""
-        data = self.store.stored(index).data
-        node, level, position = merkle.leaf_hash(data), 0, index
-        proved, path = self._proved_nodes, {}
-        # Climb to a node already proved. Every later checkpoint extends this one, so it stays so.
-        while (known := log.peaks.get((level, position)) or proved.get((level, position))) is None:
-            sibling = proved.get((level, position ^ 1)) or self.store.node(level, position ^ 1)
-            if len(sibling) != merkle.HASH_BYTES:
-                break
-            path[level, position], path[level, position ^ 1] = node, sibling
-            pair = (sibling, node) if position & 1 else (node, sibling)
-            node, level, position = merkle.node_hash(*pair), level + 1, position >> 1
-        if node != known:
-            raise Tampered(f"Entry {index} is not in the signed log.", _AUDIT_HINT, entry=index)
-        if len(proved) > _REMEMBERED_NODES:
-            proved.clear()
-        proved.update(path)
-        return data
-
-    def entry(self, index: int, log: "CheckedLog") -> Entry:
-        entry = self._proved_entries.get(index)
-        if entry is None:
-            entry = decode_entry(self.included(index, log))
-            self.keyring.authenticate(index, entry)
-            if len(self._proved_entries) >= _REMEMBERED_ENTRIES:
-                self._proved_entries.clear()
-            self._proved_entries[index] = entry
-        return entry
-
-    def _latest_about(self, name: str, before: int) -> tuple[int, Entry] | None:
-        agent, log = self.store.state.agent(name), self._latest
-        earlier = [index for index in (agent.entries if agent else ()) if 0 <= index < before]
-        if not earlier or log is None:
-            raise Tampered(f"The state table lacks the agent {name}.", REPLAY_HINT)
-        index = earlier[-1]
-        if index not in self._about_agents:
-            self._about_agents[index] = decode_entry(self.included(index, log))
-        return index, self._about_agents[index]
-
-
 class CheckedLog:
     """The log up to one verified checkpoint. Entries appended since then are out of sight."""
 
     def __init__(
-        self, checker: Checker, note: bytes, frontier: merkle.Frontier, root: bytes
+        self, checker: "Checker", note: bytes, frontier: merkle.Frontier, root: bytes
     ) -> None:
         self._checker = checker
         self.store = checker.store
@@ -168,6 +56,10 @@ class CheckedLog:
     @cached_property
     def peaks(self) -> dict[tuple[int, int], bytes]:
         return dict(zip(merkle.subtrees(0, self.size), self.frontier.peaks, strict=True))
+
+    @property
+    def keyring(self) -> Keyring:
+        return self._checker.keyring
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -240,23 +132,64 @@ class CheckedLog:
     def blob(self, held: Held) -> Blob:
         return self.blob_and_bytes(held)[0]
 
-    def blob_and_bytes(self, held: Held) -> tuple[Blob, bytes]:
-        keeps = held.change.keeps
-        origin = held if keeps is None else self.held(held.change.address(), keeps)
-        assert isinstance(origin.entry.event, WriteEvent)
-        position = 0
-        for change in origin.entry.event.body.changes:
-            if change is origin.change:
-                break
-            position += change.keeps is None
-        extents = self.store.stored(origin.version).extents[position : position + 1]
-        data = self.store.pack.read(extents[0]) if extents else b""
+    def blob_if_there(self, held: Held) -> Blob | None:
+        """For a walk over many memories, which one that is erased or spoilt must not stop."""
         try:
-            return open_blob(self.ledger, held.change, data), data
+            return self.blob(held)
+        except Erased:
+            return None
+        except Unreadable as error:
+            notify(f"Entry {held.version}: {error.message} It is left out.")
+            return None
+
+    def blob_and_bytes(self, held: Held) -> tuple[Blob, bytes]:
+        """A memory's blob, and its exact plaintext."""
+        origin = self.origin(held)
+        change, event = origin.change, origin.entry.event
+        assert isinstance(event, WriteEvent)
+        if change.content != held.change.content:
+            raise Tampered(f"Entry {held.version} keeps text that it does not name.", AUDIT_HINT)
+        position = 0
+        for other in event.body.changes:
+            if other is change:
+                break
+            position += other.keeps is None
+        blob, data = self._stored(origin.version, position, change)
+        if blob is not None:
+            return blob, data
+        assert change.sealed is not None  # or it would have been in the clear
+        keys = self._checker.space_keys(change.owner or "")
+        data = keys.unseal(change, change.sealed, data)
+        try:
+            return open_blob(self.ledger, change, data, keys.naming), data
         except (Tampered, Malformed) as error:
+            raise Unreadable(error.message, "Forget it, or write it again.") from None
+
+    def origin(self, held: Held) -> Held:
+        """The version that brought this one's blob."""
+        keeps = held.change.keeps
+        return held if keeps is None else self.held(held.change.address(), keeps)
+
+    def erasure(self, held: Held) -> int | None:
+        keeps = held.change.keeps
+        return self.store.state.erasure(held.change, held.version if keeps is None else keeps)
+
+    def stored_blob(self, index: int, position: int, bringer: Bringer) -> bytes:
+        """A blob as it is kept, which for a private memory is sealed."""
+        return self._stored(index, position, bringer)[1]
+
+    def _stored(self, index: int, position: int, bringer: Bringer) -> tuple[Blob | None, bytes]:
+        extents = self.store.stored(index).extents
+        data = self.store.pack.read(extents[position]) if position < len(extents) else b""
+        try:
+            return check_stored(self.ledger, bringer, data), data
+        except (Tampered, Malformed) as error:
+            # Asked only now, since an erasure may have come between the two reads above.
+            if is_excused(self.store.state, bringer, index):
+                raise Erased(
+                    f"The text that entry {index} wrote has been erased.",
+                    "Erasure cannot be undone.",
+                ) from None
             raise Tampered(
-                f"Entry {origin.version}: {error.message}",
-                _AUDIT_HINT,
-                check=error.check,
-                entry=origin.version,
+                f"Entry {index}: {error.message}", AUDIT_HINT, check=error.check, entry=index
             ) from None

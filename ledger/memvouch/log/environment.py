@@ -156,14 +156,21 @@ class Environment:
         status = os.stat(self._data_file)  # noqa: PTH116 (on the path of every call)
         return status.st_dev, status.st_ino
 
+    def _is_in_place(self) -> bool:
+        try:
+            return self._current_file_id() == self._file_id
+        except OSError:
+            return False
+
     def follow_path(self) -> None:
         """Let go of a file that has been removed or replaced: a write to it would be lost."""
-        try:
-            if self._current_file_id() == self._file_id:
-                return
-        except OSError:
-            pass
-        self.close()
+        if not self._is_in_place():
+            self.close()
+
+    def require_in_place(self) -> None:
+        """For a writer that holds the lock. A restore may have had it first."""
+        if not self._is_in_place():
+            raise OSError("its files were replaced during the write, which did not land")
 
     def _explain(self, error: Exception) -> MemvouchError:
         if isinstance(error, (*_DAMAGE, lmdb.NotFoundError)):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from memvouch.log.checked import CheckedLog, Held
+from memvouch.log.checked import CheckedLog, Erased
 from memvouch.log.source import LiveSource
 from memvouch.system.files import TEMPORARY_SUFFIX, make_folder, replace_file, reporting
 from memvouch_protocol import tiles
@@ -18,6 +18,7 @@ from memvouch_verifier.sources import ExportFolder
 from memvouch_verifier.tree import TiledTree
 
 _OURS = {tiles.CHECKPOINT_PATH, "tile", "blobs"}
+_STILL_ERASING = "erasing"  # a file that is there while older bundles may hold erased blobs
 
 
 def export(log: CheckedLog, folder: Path, progress: Progress | None = None) -> None:
@@ -37,9 +38,24 @@ def export(log: CheckedLog, folder: Path, progress: Progress | None = None) -> N
                     _write_bundles(log, folder, tile)
                     if progress is not None:
                         progress(tile.positions.stop, log.size)
-        # Last, so that a checkpoint never names a tile that is not there.
+        marker = folder / _STILL_ERASING
+        if 0 < done <= log.store.state.last_erasure():
+            _write(marker, [])
+        # Only now, so that a checkpoint never names a tile that is not there...
         _write(folder / tiles.CHECKPOINT_PATH, [log.note])
         _remove_outdated(folder, current)
+        # ...and no blob goes before the checkpoint covers the entry that erases it.
+        if marker.exists():
+            _drop_erased(log, folder)
+            marker.unlink()
+
+
+def _drop_erased(log: CheckedLog, folder: Path) -> None:
+    for tile in tiles.tiles_of(0, log.size):
+        extents = [extent for index in tile.positions for extent in log.store.stored(index).extents]
+        size = sum(tiles.BLOB_LENGTH_BYTES + length for _, length in extents)
+        if extents and (folder / tile.blobs_path).stat().st_size != size:
+            _write_bundles(log, folder, tile)
 
 
 def _size_already_in(folder: Path, log: CheckedLog) -> int:
@@ -76,9 +92,13 @@ def _write_bundles(log: CheckedLog, folder: Path, tile: Tile) -> None:
 
 def _blobs(log: CheckedLog, tile: Tile, entries: Iterable[bytes]) -> Iterator[bytes]:
     for index, data in zip(tile.positions, entries, strict=True):
-        entry = decode_entry(data)
-        for change in brought_by(entry.event):
-            yield tiles.frame_blob(log.blob_and_bytes(Held(index, entry, change))[1])
+        for position, bringer in enumerate(brought_by(decode_entry(data).event)):
+            try:
+                yield tiles.frame_blob(log.stored_blob(index, position, bringer))
+            except Erased:
+                if log.store.state.last_erasure() >= log.size:
+                    raise  # this checkpoint may not account for it
+                yield tiles.frame_blob(b"")
 
 
 def _write(path: Path, chunks: Iterable[bytes]) -> None:

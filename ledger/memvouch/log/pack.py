@@ -4,17 +4,18 @@ Blobs stay out of LMDB because its freed pages keep their bytes. Here they can b
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from memvouch.system.files import BINARY, reporting
 from memvouch_protocol.errors import Tampered
-from memvouch_protocol.limits import MAX_BLOB_BYTES
+from memvouch_protocol.limits import MAX_BLOB_BYTES, MIB
 
 PACK_FILE = "blobs.pack"
 
 Extent = tuple[int, int]
 """An offset and a length."""
+GONE: Extent = (0, 0)
 
 _sync_data = getattr(os, "fdatasync", os.fsync)
 
@@ -56,3 +57,13 @@ class Pack:
             except OSError:
                 file.truncate(offset)
                 raise
+
+    def zero(self, extents: Iterable[Extent]) -> None:
+        with reporting("erase the text"), self._path.open("r+b") as file:
+            end = file.seek(0, os.SEEK_END)
+            for offset, length in extents:
+                file.seek(offset)
+                for at in range(offset, min(offset + length, end), MIB):
+                    file.write(bytes(min(MIB, offset + length - at)))
+            file.flush()
+            _sync_data(file.fileno())

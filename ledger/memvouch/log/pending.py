@@ -1,18 +1,31 @@
 """The log as it grows inside one write transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice, takewhile
 
+from msgspec.structs import replace
+
+from memvouch.log import erasing
 from memvouch.log.environment import Transaction
 from memvouch.log.pack import Pack
 from memvouch.log.store import TIP_KEY, StoredEntry, Tables, Tip, decode_row, encode_row, entry_key
 from memvouch_protocol import merkle, rules
 from memvouch_protocol.checkpoints import Checkpoint, sign_checkpoint
-from memvouch_protocol.errors import MemvouchError, Tampered
-from memvouch_protocol.events import Entry, decode_entry, encode_entry
+from memvouch_protocol.errors import MemvouchError
+from memvouch_protocol.events import (
+    Entry,
+    Erase,
+    EraseEvent,
+    GrantEvent,
+    decode_entry,
+    encode_entry,
+)
 from memvouch_protocol.keys import Identity
 from memvouch_protocol.limits import EVENT_WINDOW_MS
 from memvouch_protocol.state import NONCE_PREFIX, Effects, Mark, NonceRow, Row, State
+
+LogKeys = Callable[[bytes], Identity]
+"""Gives the log's private key for a public one. An era may change which that is."""
 
 _SWEEP_EVERY = 256  # entries
 
@@ -41,6 +54,8 @@ class PendingLog(Tables):
         self._blobs: list[bytes] = []
         self._effects: Effects = {}
         self._stored_rows: Effects = {}
+        self._erasures: dict[int, Erase] = {}
+        self._superseded: list[erasing.BlobAt] = []
         self._roots: dict[int, bytes] = {}
         self._marks: dict[int, Mark] = {}
 
@@ -92,7 +107,12 @@ class PendingLog(Tables):
 
     def _append(self, entry: Entry, blobs: Sequence[bytes], signer: bytes | None) -> None:
         data = encode_entry(entry)
-        self._effects.update(rules.apply(self, entry, signer))
+        effects, event = rules.apply(self, entry, signer), entry.event
+        if isinstance(event, EraseEvent):
+            self._erasures[self.size] = event.body
+        elif isinstance(event, GrantEvent) and (space := self.state.space(event.body.owner)):
+            self._superseded.append((space.entry, 0))
+        self._effects.update(effects)
         extents = []
         for blob in blobs:
             extents.append((self._pack_end, len(blob)))
@@ -103,15 +123,13 @@ class PendingLog(Tables):
         self.size += 1
         self.last = entry
 
-    def write(self, log_key: Identity) -> Tip:
+    def write(self, log_key: LogKeys) -> Tip:
         """Put all that is pending into the transaction, under a new signed checkpoint."""
         if not self._entries:
             return self.tip_before
         ledger = self.state.ledger()
-        if ledger is None or ledger.log_key.key != log_key.sign_key:
-            raise Tampered(
-                "The log key in this home is not the ledger's.", "Restore that key file."
-            )
+        assert ledger is not None  # the rules accepted an entry
+        signer = log_key(ledger.log_key.key)
         transaction = self._transaction
         for index, stored in enumerate(self._entries, self._stored_size):
             transaction.append("entries", entry_key(index), encode_row(stored))
@@ -128,13 +146,28 @@ class PendingLog(Tables):
         if self._pack_start > committed:
             set_aside += ((committed, self._pack_start - committed),)
         checkpoint = Checkpoint(ledger.log_key.origin, self.size, self.frontier.root())
-        tip = Tip(sign_checkpoint(checkpoint, log_key), self._pack_end, set_aside)
+        note = sign_checkpoint(checkpoint, signer)
+        tip = Tip(
+            note, self._pack_end, set_aside, self.tip_before.to_zero, self.tip_before.to_scrub
+        )
+        if self._erasures or self._superseded:
+            tip = self._erase(tip)
         transaction.put("main", TIP_KEY, encode_row(tip))
         # Last, so that a full map is met before the pack changes; yet before the commit, so that
         # no durable entry ever lacks its text.
         if self._blobs:
             self._pack.append(self._pack_start, self._blobs)
         return tip
+
+    def _erase(self, tip: Tip) -> Tip:
+        blobs = list(self._superseded)
+        for index, erase in self._erasures.items():
+            blobs += erasing.blobs_erased_by(self._transaction, erase)
+            # Nobody knows whose text the bytes that were set aside hold, so they go too.
+            tip = replace(tip, set_aside=(), to_zero=tip.to_zero + tip.set_aside)
+            if any(version.owner is None for version in erase.versions):
+                tip = replace(tip, to_scrub=index)
+        return replace(tip, to_zero=(*tip.to_zero, *erasing.unlink(self._transaction, blobs)))
 
     def _sweep_nonces(self) -> None:
         """Drop the nonces that the rules no longer look at. Being time-ordered, they come first."""

@@ -1,18 +1,23 @@
 """Building a receipt for any entry, at any later time."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 
-from memvouch.log.checked import CheckedLog
+from memvouch.log.checked import CheckedLog, Erased
 from memvouch_protocol import merkle
 from memvouch_protocol.errors import Malformed, Tampered
-from memvouch_protocol.events import AgentEvent, Entry, Event, ReadEvent, WriteEvent
+from memvouch_protocol.events import AgentEvent, Entry, Event, Place, ReadEvent, Version, WriteEvent
 from memvouch_protocol.receipts import RECEIPT_VERSION, Disclosure, Query, Receipt, ReceiptEntry
 from memvouch_verifier.receipts import check_query, cited_by, group_of
 
 
 def build_receipt(
-    log: CheckedLog, indexes: Iterable[int], *, disclose: bool, query: Query | None = None
+    log: CheckedLog,
+    indexes: Iterable[int],
+    *,
+    disclose: Callable[[Place], bool],
+    query: Query | None = None,
 ) -> Receipt:
     subjects = {part for index in indexes for part in group_of(index, log.entry(index))}
     if query is not None:
@@ -20,9 +25,9 @@ def build_receipt(
     cited = subjects.union(*(cited_by(log.entry(index)) for index in subjects))
     # Only what the subjects wrote or read is disclosed, not the rest of an entry that they cite.
     shown: dict[int, set[bytes]] = defaultdict(set)
-    for index in subjects if disclose else ():
-        for version, address in _versions(index, log.entry(index).event):
-            shown[version].add(address)
+    for index in subjects:
+        for version in filter(disclose, versions_in(index, log.entry(index).event)):
+            shown[version.entry or 0].add(version.address())
     entries = tuple(
         ReceiptEntry(
             index=index,
@@ -46,11 +51,12 @@ def _check_query(entry: Entry, query: Query) -> None:
         ) from None
 
 
-def _versions(index: int, event: Event) -> list[tuple[int, bytes]]:
+def versions_in(index: int, event: Event) -> list[Version]:
+    """What an entry wrote, or what it read and found."""
     if isinstance(event, WriteEvent):
-        return [(index, change.address()) for change in event.body.changes]
+        return [change.at(index) for change in event.body.changes]
     if isinstance(event, ReadEvent):
-        return [(v.entry, v.address()) for v in event.body.versions if v.entry is not None]
+        return [version for version in event.body.versions if version.entry is not None]
     return []
 
 
@@ -59,13 +65,15 @@ def _disclosures(log: CheckedLog, index: int, addresses: Collection[bytes]) -> I
     if addresses and isinstance(event, WriteEvent):
         for position, change in enumerate(event.body.changes):
             if change.address() in addresses:
-                _, data = log.blob_and_bytes(log.held(change.address(), index))
-                yield Disclosure(position, data.decode())
+                with suppress(Erased):
+                    _, data = log.blob_and_bytes(log.held(change.address(), index))
+                    yield Disclosure(position, data.decode())
 
 
 def _with_key_chains(log: CheckedLog, indexes: set[int]) -> set[int]:
     """Add the entry that gave each author its key, and so on back to the genesis."""
-    chained, waiting = {0}, list(indexes)
+    eras = (index for index in log.keyring.eras if index < log.size)
+    chained, waiting = {0, *eras}, list(indexes)
     while waiting:
         index = waiting.pop()
         if index not in chained:

@@ -7,14 +7,21 @@ from typing import NamedTuple
 
 from memvouch.admission import admit_blob
 from memvouch.log.environment import Transaction
-from memvouch.log.pending import PendingLog
+from memvouch.log.pending import LogKeys, PendingLog
 from memvouch.log.store import REPLAY_HINT, Store, Tables, Tip
 from memvouch.system import clock
-from memvouch_protocol.blobs import brought_by, open_blob
+from memvouch_protocol.blobs import brought_by, check_stored
 from memvouch_protocol.checkpoints import open_checkpoint
 from memvouch_protocol.errors import Malformed, MemvouchError, Tampered, Unavailable
-from memvouch_protocol.events import SIGNING_PREFIX, Entry, Event, decode_entry, decode_event
-from memvouch_protocol.keys import Identity, is_signed
+from memvouch_protocol.events import (
+    SIGNING_PREFIX,
+    Entry,
+    EraEvent,
+    Event,
+    decode_entry,
+    decode_event,
+)
+from memvouch_protocol.keys import is_signed
 from memvouch_protocol.merkle import Frontier, leaf_hash
 from memvouch_protocol.state import State
 
@@ -53,10 +60,11 @@ class End(NamedTuple):
     frontier: Frontier
     last: Entry | None
     built_on: bytes = b""  # the checkpoint before this sequencer's latest commit
+    erasing: bool = False  # an erasure is unfinished
 
 
 class Sequencer:
-    def __init__(self, store: Store, log_key: Identity) -> None:
+    def __init__(self, store: Store, log_key: LogKeys) -> None:
         self._store = store
         self._log_key = log_key
         self._waiting: deque[_Ticket] = deque()
@@ -124,8 +132,8 @@ class Sequencer:
 
     def _commit(self, tickets: Sequence[_Ticket]) -> None:
         def work(transaction: Transaction) -> tuple[End, list[Outcome]]:
+            self._store.environment.require_in_place()
             log = self._resume(transaction)
-            built_on = log.tip_before.note
             outcomes: list[Outcome] = []
             now = clock.now()
             for ticket in tickets:
@@ -133,7 +141,9 @@ class Sequencer:
                     outcomes.append(_first_result(log, ticket) or _place(log, ticket, now))
                 except MemvouchError as refusal:
                     outcomes.append(refusal)
-            return End(log.write(self._log_key).note, log.frontier, log.last, built_on), outcomes
+            tip = log.write(self._log_key)
+            erasing = bool(tip.to_zero or tip.to_scrub)
+            return End(tip.note, log.frontier, log.last, log.tip_before.note, erasing), outcomes
 
         try:
             self._store.environment.follow_path()
@@ -168,12 +178,12 @@ def _decode(group: Group, *, admit: bool) -> list[Event]:
     if not parts or parts != [(number, len(parts)) for number in range(len(parts))]:
         raise Malformed("A group must be handed in whole and in order.", check="E10")
     for event, signed in zip(events, group, strict=True):
-        changes = brought_by(event)
-        if len(changes) != len(signed.blobs):
+        bringers = brought_by(event)
+        if len(bringers) != len(signed.blobs):
             raise Malformed("An event must come with each blob that it brings.", check="A4")
-        for change, data in zip(changes, signed.blobs, strict=True):
-            blob = open_blob(event.ledger, change, data)
-            if admit:
+        for bringer, data in zip(bringers, signed.blobs, strict=True):
+            blob = check_stored(event.ledger, bringer, data)
+            if admit and blob is not None:
                 admit_blob(blob)
     return events
 
@@ -191,7 +201,8 @@ def _first_result(log: PendingLog, ticket: _Ticket) -> range | None:
 
 
 def _place(log: PendingLog, ticket: _Ticket, now: int) -> range:
-    time = now if log.last is None else max(now, log.last.time)
+    fresh_start = log.last is None or isinstance(ticket.events[0], EraEvent)
+    time = now if log.last is None or fresh_start else max(now, log.last.time)
     parts = zip(ticket.events, ticket.group, ticket.signers, strict=True)
     return log.append_whole(
         [(Entry(event, signed.sig, time), signed.blobs, signer) for event, signed, signer in parts]

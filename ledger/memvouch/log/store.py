@@ -1,14 +1,14 @@
 """How the log is laid out in LMDB and the pack. Nothing read here has been checked yet."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import ClassVar, TypeVar
 from weakref import WeakValueDictionary
 
 import msgspec
 
-from memvouch.log.environment import Environment, Table
+from memvouch.log.environment import Environment, Table, Transaction
 from memvouch.log.pack import Extent, Pack
 from memvouch.system import forks
 from memvouch_protocol.errors import Tampered
@@ -28,6 +28,9 @@ class Tip(msgspec.Struct, frozen=True, array_like=True):
     note: bytes  # the signed checkpoint
     pack_length: int
     set_aside: tuple[Extent, ...] = ()  # pack bytes of no entry, found after a crash
+    # An erasure is finished by whoever next finds these, so that a crash cannot stop it halfway.
+    to_zero: tuple[Extent, ...] = ()
+    to_scrub: int = 0  # the latest entry whose erased text the shared views may still hold
 
 
 class StoredEntry(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -114,13 +117,20 @@ class Store(Tables):
                 self.environment.close()
 
     def rows(self, prefix: bytes) -> Iterator[tuple[bytes, Row]]:
-        start = prefix
-        while batch := self._batch(start):
-            for key, value in batch:
-                if not key.startswith(prefix):
-                    return
-                yield key, decode_row(value)
-            start = batch[-1][0] + b"\x00"
+        batch = self._batch(prefix, prefix)
+        while True:
+            yield from ((key, decode_row(value)) for key, value in batch)
+            if len(batch) < _SCAN_BATCH:
+                return
+            batch = self._batch(prefix, batch[-1][0] + b"\x00")
 
-    def _batch(self, start: bytes) -> list[tuple[bytes, bytes]]:
-        return self.environment.read(lambda t: list(islice(t.items("state", start), _SCAN_BATCH)))
+    def _batch(self, prefix: bytes, start: bytes) -> list[tuple[bytes, bytes]]:
+        return self.environment.read(lambda t: list(islice(under(t, prefix, start), _SCAN_BATCH)))
+
+
+def under(
+    transaction: Transaction, prefix: bytes, start: bytes = b""
+) -> Iterator[tuple[bytes, bytes]]:
+    """The state's rows whose keys have this prefix."""
+    rows = transaction.items("state", start or prefix)
+    return takewhile(lambda row: row[0].startswith(prefix), rows)

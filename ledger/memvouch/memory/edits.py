@@ -10,7 +10,7 @@ import msgspec
 from memvouch.admission import admit, encode_json
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
-from memvouch.log.signing import Statement
+from memvouch.log.signing import Author, Statement
 from memvouch.memory.naming import Named
 from memvouch_protocol.blobs import Blob, Content, Layout, commitment
 from memvouch_protocol.errors import Conflict
@@ -40,12 +40,20 @@ def put(named: Named, memory: Content, prev: Held | None, carries: Iterable[Held
     """Give a memory new content."""
     admit(memory)
     blob = encode_json(Blob(os.urandom(32), named.key, memory))
+    place, sealed = named.place, None
+    if named.space is not None:
+        blob = named.space.pad(blob)
+    content = commitment(blob)
+    if named.space is not None:
+        sealed, blob = named.space.seal(place, blob)
     change = Change(
-        named.place.folder,
-        named.place.slot,
-        content=commitment(blob),
+        place.folder,
+        place.slot,
+        place.owner,
+        content=content,
         prev=prev and prev.version,
         carries=tuple(held.change.at(held.version) for held in carries),
+        sealed=sealed,
     )
     return Edit(change, blob)
 
@@ -54,9 +62,8 @@ def keep(source: Held, prev: Held, status: Status) -> Edit:
     """Point a memory back at the content of one of its versions, under this status."""
     change = source.change
     origin = source.version if change.keeps is None else change.keeps
-    return Edit(
-        msgspec.structs.replace(change, prev=prev.version, status=status, keeps=origin, carries=())
-    )
+    kept = {"status": status, "keeps": origin, "carries": (), "sealed": None}
+    return Edit(msgspec.structs.replace(change, prev=prev.version, **kept))
 
 
 def new_layout(log: CheckedLog, named: Named) -> Layout | None:
@@ -86,24 +93,26 @@ def commit(
     handle: Handle,
     plan: Callable[[CheckedLog], tuple[T, Sequence[Edit]]],
     basis: Basis = Basis(),  # noqa: B008
+    author: Author | None = None,
 ) -> tuple[T, int | None]:
     """Append what `plan` asks for, all or nothing, planning again if another writer comes first.
 
     Returns the plan's own result, and the last entry written if there was any.
     """
-    handle.author()  # even a write that changes nothing needs an agent with a key
+    author = author or handle.author()  # even a write that changes nothing needs a key
     deadline = time.monotonic() + _PATIENCE_SECONDS
     pause = 0.001
     while True:
         log = handle.log()
         result, edits = plan(log)
         try:
-            entry = handle.append(log, statements(edits, basis))[-1] if edits else None
+            entry = handle.append(log, statements(edits, basis), author)[-1] if edits else None
         except Conflict as conflict:
-            if conflict.check != "W5" or time.monotonic() > deadline:
+            if conflict.check not in ("W5", "S6") or time.monotonic() > deadline:
                 raise
             time.sleep(pause * os.urandom(1)[0] / 255)
             pause = min(2 * pause, 0.05)
         else:
-            handle.refresher.soon()
+            if any(edit.change.owner is None for edit in edits):
+                handle.refresher.soon()
             return result, entry

@@ -7,38 +7,56 @@ from typing import assert_never
 
 import msgspec
 
+from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
-from memvouch.memory import naming
+from memvouch.memory.naming import Named
+from memvouch.memory.places import Where, find, is_active
 from memvouch.memory.reading import missing
-from memvouch.results import Digest, LogEntry, Revision
+from memvouch.results import Action, Digest, LogEntry, Revision
 from memvouch_protocol.blobs import Content
 from memvouch_protocol.digest import digest_of
-from memvouch_protocol.errors import Malformed, Tampered
-from memvouch_protocol.events import AgentEvent, GenesisEvent, ReadEvent, WriteEvent
+from memvouch_protocol.errors import Denied, Malformed, NotFound, Tampered
+from memvouch_protocol.events import (
+    AgentEvent,
+    EraEvent,
+    EraseEvent,
+    GenesisEvent,
+    GrantEvent,
+    PolicyEvent,
+    ReadEvent,
+    WriteEvent,
+)
 
 _DIFFED_LINES = 5000  # the comparison is quadratic at worst; past this, a change is shown whole
 
 
-def history(log: CheckedLog, memory_id: str) -> list[Revision]:
+def history(handle: Handle, memory_id: str, where: Where) -> list[Revision]:
     """Oldest first, and through any renames."""
-    named = naming.name(log.ledger, memory_id)
-    latest = log.current(named.address)
+    log = handle.log()
+    named, latest = find(handle, log, memory_id, where)
     if latest is None:
-        raise missing(named, None)
-    revisions: dict[int, Revision] = {}
+        raise missing(log, named, None)
+    # A rename back to an earlier id is met twice, and the side that it leads to stands for it.
+    steps = sorted(lineage(log, latest), key=lambda step: (step[0].version, is_active(step[0])))
+    return [_revision(log, named, *step) for step in {s[0].version: s for s in steps}.values()]
+
+
+def lineage(log: CheckedLog, latest: Held) -> list[tuple[Held, Held | None]]:
+    """Each version of a memory, oldest first, with the one that it was made from."""
+    revisions: dict[tuple[int, bytes], tuple[Held, Held | None]] = {}
     waiting = [latest]
     while waiting:
         held = waiting.pop()
-        if held.version not in revisions:
+        if (key := (held.version, held.change.address())) not in revisions:
             prev = held.change.prev
             replaced = None if prev is None else log.held(held.change.address(), prev)
-            source = _renamed_from(log, held)
-            revisions[held.version] = _revision(log, held, source or replaced)
+            source = renamed_from(log, held)
+            revisions[key] = held, source or replaced
             waiting += filter(None, [replaced, source])
-    return [revisions[version] for version in sorted(revisions)]
+    return [revisions[key] for key in sorted(revisions)]
 
 
-def _renamed_from(log: CheckedLog, held: Held) -> Held | None:
+def renamed_from(log: CheckedLog, held: Held) -> Held | None:
     """A rename carries one memory into another slot, and forgets it in the same entry."""
     if len(held.change.carries) == 1 and isinstance(held.entry.event, WriteEvent):
         [source] = held.change.carries
@@ -48,28 +66,44 @@ def _renamed_from(log: CheckedLog, held: Held) -> Held | None:
     return None
 
 
-def _revision(log: CheckedLog, held: Held, before: Held | None) -> Revision:
-    memory = log.blob(held).memory
-    old = before and log.blob(before).memory
-    status = held.change.status
+def _revision(log: CheckedLog, named: Named, held: Held, before: Held | None) -> Revision:
+    memory, old = content_of(log, held), before and content_of(log, before)
+    action: Action
+    if held.change.status != "active":
+        action = held.change.status
+    elif before is None:
+        action = "created"
+    elif held.change.keeps is not None:
+        action = "restored"
+    elif before.change.slot != held.change.slot or (old and memory and old.id != memory.id):
+        action = "renamed"
+    else:
+        action = "changed"
     return Revision(
         entry=held.version,
-        id=memory.id,
-        action=(
-            status
-            if status != "active"
-            else "created"
-            if old is None
-            else "restored"
-            if held.change.keeps is not None
-            else "renamed"
-            if old.id != memory.id
-            else "changed"
-        ),
+        id=memory.id if memory else named.id,
+        action=action,
         author=held.entry.event.author,
         time=held.entry.time,
-        diff=diff(old, memory),
+        diff=diff(old, memory) if memory else "",
+        erased=log.erasure(held),
     )
+
+
+def content_of(log: CheckedLog, held: Held) -> Content | None:
+    """None if it has been erased, or is in a space that this agent cannot open."""
+    try:
+        blob = log.blob_if_there(held)
+    except (Denied, NotFound):
+        return None
+    return blob.memory if blob else None
+
+
+def shown_id(log: CheckedLog, held: Held) -> str:
+    if memory := content_of(log, held):
+        return memory.id
+    change = held.change
+    return f"{change.folder}/({'erased' if log.erasure(held) else f'private to {change.owner}'})"
 
 
 def diff(old: Content | None, new: Content | None) -> str:
@@ -103,7 +137,7 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
     if isinstance(event, WriteEvent):
         versions = [Held(index, entry, change) for change in event.body.changes]
         statuses = {held.change.status for held in versions}
-        moved = len(versions) == 2 and _renamed_from(log, versions[1]) is not None
+        moved = len(versions) == 2 and renamed_from(log, versions[1]) is not None
         summary = "forgot" if statuses == {"forgotten"} else "renamed" if moved else "wrote"
     elif isinstance(event, ReadEvent):
         found = (v for v in event.body.versions if v.entry is not None)
@@ -112,6 +146,17 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
     elif isinstance(event, AgentEvent):
         done = {"add": "enrolled", "rotate": "rotated the key of", "revoke": "revoked"}
         summary = f"{done[event.body.action]} {event.body.name}"
+    elif isinstance(event, GrantEvent):
+        grantees = ", ".join(event.body.members()[1:]) or "nobody"
+        summary = f"gave the space of {event.body.owner} a new key, shared with {grantees}"
+    elif isinstance(event, EraseEvent):
+        versions = [log.held(v.address(), v.entry or 0) for v in event.body.versions]
+        summary = " ".join(["erased", *(f"the space of {owner}" for owner in event.body.spaces)])
+    elif isinstance(event, EraEvent):
+        lost = event.body.left.size - event.seen.size
+        summary = "began an era" + f", without {lost:,} entries that were lost" * (lost > 0)
+    elif isinstance(event, PolicyEvent):
+        summary = "set the policy"
     elif isinstance(event, GenesisEvent):
         summary = "created the ledger"
     else:
@@ -123,7 +168,7 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
         time=entry.time,
         run=event.run.hex() if event.run else None,
         summary=summary,
-        ids=[log.blob(held).memory.id for held in versions],
+        ids=[shown_id(log, held) for held in versions],
         based_on=list(event.body.based_on) if isinstance(event, WriteEvent) else [],
     )
 

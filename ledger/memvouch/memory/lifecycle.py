@@ -9,19 +9,20 @@ from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
 from memvouch.memory.edits import Edit, commit, keep, new_layout, put
 from memvouch.memory.naming import Named
+from memvouch.memory.places import Where, destination, find
 from memvouch.memory.reading import missing
 from memvouch.results import Written
 from memvouch_protocol.errors import Conflict, NotFound
 
 
-def forget(handle: Handle, memory_id: str) -> Written:
+def forget(handle: Handle, memory_id: str, where: Where) -> Written:
     def plan(log: CheckedLog, named: Named, held: Held) -> list[Edit]:
         return [] if held.change.status == "forgotten" else [keep(held, held, "forgotten")]
 
-    return _edit(handle, memory_id, plan)
+    return _edit(handle, memory_id, where, plan)
 
 
-def restore(handle: Handle, memory_id: str, version: int | None) -> Written:
+def restore(handle: Handle, memory_id: str, version: int | None, where: Where) -> Written:
     def plan(log: CheckedLog, named: Named, held: Held) -> list[Edit]:
         source = held if version is None else log.current(named.address, log.size_after(version))
         if source is None:
@@ -34,18 +35,21 @@ def restore(handle: Handle, memory_id: str, version: int | None) -> Written:
             return []
         return [keep(source, held, "active")]
 
-    return _edit(handle, memory_id, plan)
+    return _edit(handle, memory_id, where, plan)
 
 
-def rename(handle: Handle, memory_id: str, new_id: str) -> Written:
-    target = naming.name(handle.ledger, new_id)
+def rename(handle: Handle, memory_id: str, new_id: str, where: Where) -> Written:
+    """A memory stays in its space, unless it is shared and its new folder is private."""
+    target = wanted = naming.name(handle.ledger, new_id)
 
     def plan(log: CheckedLog, named: Named, held: Held) -> list[Edit]:
         if held.change.status != "active":
-            raise missing(named, held)
+            raise missing(log, named, held)
+        nonlocal target
+        target = destination(handle, log, wanted, Where(named.place.owner))
         old = log.blob(held).memory
         memory = replace(old, id=target.id)
-        if target.key == named.key:  # only the spelling changes
+        if target.address == named.address:  # only the spelling changes
             return [] if memory == old else [put(target, memory, held, [held])]
         there = log.current(target.address)
         if there is not None and there.change.status != "forgotten":
@@ -55,21 +59,23 @@ def rename(handle: Handle, memory_id: str, new_id: str) -> Written:
             memory = replace(memory, layout=new_layout(log, target))
         return [keep(held, held, "forgotten"), put(target, memory, there, [held])]
 
-    return replace(_edit(handle, memory_id, plan), id=target.id)
+    written = _edit(handle, memory_id, where, plan)
+    return replace(written, id=target.id, owner=target.place.owner)
 
 
 def _edit(
-    handle: Handle, memory_id: str, plan: Callable[[CheckedLog, Named, Held], list[Edit]]
+    handle: Handle,
+    memory_id: str,
+    where: Where,
+    plan: Callable[[CheckedLog, Named, Held], list[Edit]],
 ) -> Written:
-    named = naming.name(handle.ledger, memory_id)
-
-    def plan_existing(log: CheckedLog) -> tuple[int, list[Edit]]:
-        held = log.current(named.address)
+    def plan_existing(log: CheckedLog) -> tuple[Written, list[Edit]]:
+        named, held = find(handle, log, memory_id, where)
         if held is None:
-            raise missing(named, None)
-        return held.version, plan(log, named, held)
+            raise missing(log, named, None)
+        return Written(named.id, held.version, "unchanged", named.place.owner), plan(
+            log, named, held
+        )
 
-    version, entry = commit(handle, plan_existing)
-    if entry is None:
-        return Written(named.id, version, "unchanged")
-    return Written(named.id, entry, "written")
+    written, entry = commit(handle, plan_existing)
+    return written if entry is None else replace(written, entry=entry, result="written")

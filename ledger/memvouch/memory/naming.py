@@ -5,14 +5,12 @@ import unicodedata
 from hashlib import sha256
 from typing import NamedTuple
 
+from memvouch.identity.sealing import SpaceKeys
 from memvouch_protocol.errors import Malformed
 from memvouch_protocol.events import Place
-from memvouch_protocol.ids import FOLDER, fold, folder_of, shared_slot
+from memvouch_protocol.ids import FOLDER, fold, folder_of, private_slot, shared_slot
 
 DEFAULT_FOLDER = "facts"
-STANDARD_FOLDERS = frozenset(
-    "core conventions decisions modules pitfalls lessons facts daily now worklog".split()  # noqa: SIM905
-)
 _FOLDER = re.compile(FOLDER)
 
 
@@ -21,6 +19,15 @@ class Named(NamedTuple):
     key: str
     place: Place
     address: bytes
+    space: SpaceKeys | None = None
+
+    def within(self, space: SpaceKeys | None, ledger: str) -> "Named":
+        """The same id in a private space, or with None in the shared one."""
+        if space is None:
+            place = Place(self.place.folder, shared_slot(ledger, self.key))
+        else:
+            place = Place(self.place.folder, private_slot(space.naming, self.key), space.owner)
+        return Named(self.id, self.key, place, place.address(), space)
 
 
 def name(ledger: str, typed: str, folder: str | None = None) -> Named:

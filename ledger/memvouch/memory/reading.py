@@ -9,6 +9,7 @@ from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.signing import Statement
 from memvouch.memory import naming
 from memvouch.memory.naming import Named
+from memvouch.memory.places import Where, find, is_active, owners
 from memvouch.notices import notify
 from memvouch.results import Got, Memory, Recalled, Summary
 from memvouch.views.search import search
@@ -22,50 +23,56 @@ from memvouch_protocol.receipts import Query
 _VERSIONS_PER_ENTRY = 256  # fits an entry even with the longest names
 
 
-def get(handle: Handle, memory_id: str, *, at: int | None, peek: bool) -> Got:
+def get(handle: Handle, memory_id: str, where: Where, *, at: int | None, peek: bool) -> Got:
     log = handle.log()
-    named = naming.name(log.ledger, memory_id)
     size = log.size_after(at)
-    held = log.current(named.address, size)
-    active = held is not None and held.change.status == "active"
-    memory = _memory(held, log.blob(held).memory) if held and active else None
-    # Finding nothing is a read too: an agent can prove that it looked.
-    entry = None if peek else record(handle, log, [named.place.at(held and held.version)], size)
+    named, held = find(handle, log, memory_id, where, size)
+    memory = _memory(held, log.blob(held).memory) if held and is_active(held) else None
+    # Finding nothing is a read too: an agent can prove that it looked. But a folder's name would
+    # stay in the log for good, so a look in one that does not exist leaves it out.
+    state, place = log.store.state, named.place
+    exists = place.folder in state.policy().folders or state.head(place.owner, place.folder)
+    versions = [place.at(held and held.version)] if exists else []
+    entry = None if peek else record(handle, log, versions, size)
     if memory is None:
-        raise missing(named, held, entry)
+        raise missing(log, named, held, entry)
     return Got(memory, entry)
 
 
-def recall(handle: Handle, query: str, *, k: int, folder: str | None, peek: bool) -> Recalled:
+def recall(
+    handle: Handle, query: str, where: Where, *, k: int, folder: str | None, peek: bool
+) -> Recalled:
     query = _checked_query(query)
     if type(k) is not int or not 0 < k <= MAX_RESULTS:
         raise Malformed(f"The number of results must be from 1 to {MAX_RESULTS:,}.")
     scope = None if folder is None else naming.scope_of(folder)
-    handle.require_open()
-    with handle.catalog.current() as (connection, log):
-        matches = search(connection, query, k, scope)
+    spaces = owners(handle, where)
+    matches = search([handle.catalog_of(owner) for owner in spaces], query, k, scope)
+    log = handle.log()
     memories, versions = [], []
     for address, score in matches:
         held = log.current(address)
-        if held is not None and held.change.status == "active":
-            blob = log.blob(held)
-            if scope is None or naming.is_within(blob.key, scope):
+        if held is not None and is_active(held) and held.change.owner in spaces:
+            blob = log.blob_if_there(held)
+            if blob and (scope is None or naming.is_within(blob.key, scope)):
                 memories.append(_memory(held, blob.memory, score))
                 versions.append(held.change.at(held.version))
     return Recalled(memories, None if peek else record(handle, log, versions, log.size, query))
 
 
-def list_memories(handle: Handle, folder: str | None, *, forgotten: bool) -> list[Summary]:
-    log = handle.log()
+def list_memories(
+    handle: Handle, folder: str | None, where: Where, *, forgotten: bool
+) -> list[Summary]:
     scope = None if folder is None else naming.scope_of(folder)
-    prefix = b"/" if scope is None else folder_address(None, folder_of(scope))
     wanted = "forgotten" if forgotten else "active"
-    versions = [held for held in log.everything(prefix) if held.change.status == wanted]
+    spaces, log = owners(handle, where), handle.log()
     summaries = {}
-    for held in versions:
-        blob = log.blob(held)
-        if scope is None or naming.is_within(blob.key, scope):
-            summaries[blob.key] = Summary(**_fields(held, blob.memory))
+    for owner in spaces:
+        prefix = f"{owner or ''}/".encode()
+        for held in log.everything(folder_address(owner, folder_of(scope)) if scope else prefix):
+            blob = log.blob_if_there(held) if held.change.status == wanted else None
+            if blob and (scope is None or naming.is_within(blob.key, scope)):
+                summaries[blob.key, prefix] = Summary(**_fields(held, blob.memory))
     return [summaries[key] for key in sorted(summaries)]
 
 
@@ -106,10 +113,13 @@ def _checked_query(query: str) -> str:
     return query.encode(errors="replace").decode()
 
 
-def missing(named: Named, held: Held | None, entry: int | None = None) -> NotFound:
+def missing(log: CheckedLog, named: Named, held: Held | None, entry: int | None = None) -> NotFound:
     if held is None:
         hint = "`memvouch list` shows the ids, and `memvouch recall` searches the text."
         return NotFound(f"There is no memory {named.id}.", hint, entry=entry)
+    if (erasure := log.erasure(held)) is not None:
+        message = f"{named.id} was erased in entry {erasure}."
+        return NotFound(message, "Erasure cannot be undone.", entry=entry)
     message = f"{named.id} was {held.change.status} in entry {held.version}."
     return NotFound(message, "`memvouch restore` brings it back.", entry=entry)
 
@@ -121,6 +131,7 @@ def _memory(held: Held, content: Content, score: float | None = None) -> Memory:
 def _fields(held: Held, content: Content) -> dict[str, Any]:
     return {
         "id": content.id,
+        "owner": held.change.owner,
         "folder": held.change.folder,
         "title": content.title,
         "tags": list(content.tags),

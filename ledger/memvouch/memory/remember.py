@@ -12,8 +12,10 @@ from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
 from memvouch.memory.edits import Basis, Edit, commit, is_same, new_layout, put
 from memvouch.memory.naming import Named
+from memvouch.memory.places import Where, destination
 from memvouch.results import Got, Recalled, Written
 from memvouch.system import clock
+from memvouch.views.catalog import Catalog
 from memvouch_protocol import canonical
 from memvouch_protocol.blobs import Content
 from memvouch_protocol.errors import Conflict, Malformed
@@ -64,6 +66,7 @@ def remember(
     *,
     memory_id: str | None,
     folder: str | None,
+    where: Where,
     fields: dict[str, Any],
     append: bool,
     based_on: Reads,
@@ -80,9 +83,9 @@ def remember(
 
     def plan(log: CheckedLog) -> tuple[Written, list[Edit]]:
         if memory_id is None:
-            named, prev = place_sentence(handle, log, given, folder)
+            named, prev = place_sentence(handle, log, given, folder, where)
         else:
-            named = naming.name(log.ledger, memory_id, folder)
+            named = destination(handle, log, naming.name(log.ledger, memory_id, folder), where)
             prev = log.current(named.address)
         active = prev if prev and prev.change.status == "active" else None
         if if_version is not None and if_version != (active.version if active else 0):
@@ -102,9 +105,10 @@ def remember(
                 sources = old.sources if text == old.text else ()
                 memory = replace(old, **{"text": text, "sources": sources, **fields})
             if is_same(memory, old):
-                return Written(old.id, active.version, "unchanged"), []
+                return Written(old.id, active.version, "unchanged", named.place.owner), []
         carries = [active] if active and append else []
-        return Written(memory.id, log.size, "written"), [put(named, memory, prev, carries)]
+        written = Written(memory.id, log.size, "written", named.place.owner)
+        return written, [put(named, memory, prev, carries)]
 
     written, entry = commit(handle, plan, basis_of(handle, based_on, strict=strict))
     return written if entry is None else replace(written, entry=entry)
@@ -120,45 +124,49 @@ def merged(old: Content, fields: dict[str, Any], text: str) -> Content:
 
 
 def place_sentence(
-    handle: Handle, log: CheckedLog, memory: Content, folder: str | None
+    handle: Handle, log: CheckedLog, memory: Content, folder: str | None, where: Where
 ) -> tuple[Named, Held | None]:
     """Where a memory with no id goes: where the same sentence already is, if it is anywhere."""
     scope = naming.scope_of(folder or naming.DEFAULT_FOLDER)
     name = naming.automatic_name(memory.text, memory.title)
     month = clock.month_of(clock.now())
     said = naming.sentence(memory.text)
+    first = destination(handle, log, naming.name(log.ledger, f"{scope}/{month}/{name}"), where)
+
+    def at(key: str) -> Named:
+        return naming.name(log.ledger, key).within(first.space, log.ledger)
 
     def holds_it(held: Held | None) -> bool:
         if held is None or held.change.status != "active":
             return False
         return naming.sentence(log.blob(held).memory.text) == said
 
-    for key in _earlier_months(handle, log, fold(name), month):
-        named = naming.name(log.ledger, key)
+    for key in _earlier_months(handle.catalog_of(first.place.owner), log, fold(name), month):
+        named = at(key)
         if key.rsplit("/", 3)[0] == scope and holds_it(held := log.current(named.address)):
             return named, held
     for attempt in count(1):  # past any that has since been edited to say something else
-        named = naming.name(log.ledger, f"{scope}/{month}/{name}" + f"-{attempt}" * (attempt > 1))
+        named = first if attempt == 1 else at(f"{first.id}-{attempt}")
         held = log.current(named.address)
         if held is None or held.change.status != "active" or holds_it(held):
             break
     return named, held
 
 
-def _earlier_months(handle: Handle, log: CheckedLog, name: str, month: str) -> list[str]:
+def _earlier_months(catalog: Catalog, log: CheckedLog, name: str, month: str) -> list[str]:
     """The keys with this last part.
 
     This month's are found by their slot, so a catalog that lags by only this month's entries
     need not catch up, and the write does not wait for it.
     """
-    cursor = handle.catalog.cursor()
+    cursor = catalog.cursor() if catalog.owner is None else None
     if cursor is None or (
         cursor.size < log.size
         and clock.month_of(decode_entry(log.store.stored(cursor.size).data).time) != month
     ):
-        with handle.catalog.current():
+        with catalog.current():
             pass
-    with handle.catalog.database.reading() as connection:
+    with catalog.database.reading() as connection:
         rows = connection.execute(
             "SELECT key FROM memories WHERE name = ?1 OR name BETWEEN ?1 || '-' AND ?1 || '.'",
             (name,),

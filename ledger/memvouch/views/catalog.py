@@ -1,4 +1,4 @@
-"""The catalog: every active shared memory, by key, by page and by word.
+"""The catalog: every active memory of one space, by key, by page and by word.
 
 It only ever suggests addresses. What is served is read from the log, and checked there.
 """
@@ -8,7 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memvouch.log.checked import CheckedLog, Checker, Held
+from msgspec.structs import astuple
+
+from memvouch.log.checked import CheckedLog, Held
+from memvouch.log.checker import Checker
 from memvouch.views import terms
 from memvouch.views.database import Database
 from memvouch_protocol.blobs import Blob
@@ -36,6 +39,8 @@ _INDEXES = (
 
 
 class Catalog:
+    owner: str | None = None
+
     def __init__(self, folder: Path | None, checker: Checker) -> None:
         self.database = Database(folder and folder / "index.sqlite")
         self.log = checker.latest
@@ -55,8 +60,30 @@ class Catalog:
                     if cursor is None or not log.extends(cursor):
                         _create(connection)
                         cursor = None
-                    _catch_up(connection, log, cursor.size if cursor else 0, progress)
+                    self._catch_up(connection, log, cursor.size if cursor else 0, progress)
+                    connection.execute("UPDATE cursor SET size = ?, root = ?", astuple(log.seen))
             yield connection, log
+
+    def _catch_up(
+        self, connection: sqlite3.Connection, log: CheckedLog, start: int, progress: Progress | None
+    ) -> None:
+        state = log.store.state
+        for index in range(start, log.size):
+            entry = decode_entry(log.included(index))
+            changes = entry.event.body.changes if isinstance(entry.event, WriteEvent) else ()
+            for change in (change for change in changes if change.owner == self.owner):
+                replaced = state.past(change.address(), index)
+                if replaced is None or replaced.replaced_by >= log.size:
+                    self._take(connection, log, Held(index, entry, change))
+            if progress is not None:
+                progress(index + 1 - start, log.size - start)
+
+    def _take(self, connection: sqlite3.Connection, log: CheckedLog, held: Held) -> None:
+        address = held.change.address()
+        if held.change.prev is not None:
+            _remove(connection, address, held.version)
+        if held.change.status == "active" and (blob := log.blob_if_there(held)):
+            _add(connection, address, held.version, blob)
 
     def cursor(self) -> Seen | None:
         with self.database.reading() as connection:
@@ -85,27 +112,6 @@ def _create(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
     connection.execute("INSERT INTO cursor VALUES (0, x'')")
     connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
-
-
-def _catch_up(
-    connection: sqlite3.Connection, log: CheckedLog, start: int, progress: Progress | None
-) -> None:
-    state = log.store.state
-    for index in range(start, log.size):
-        entry = decode_entry(log.included(index))
-        if isinstance(entry.event, WriteEvent):
-            for change in entry.event.body.changes:
-                address = change.address()
-                replaced = state.past(address, index)
-                if replaced is not None and replaced.replaced_by < log.size:
-                    continue
-                if change.prev is not None:
-                    _remove(connection, address, index)
-                if change.status == "active":
-                    _add(connection, address, index, log.blob(Held(index, entry, change)))
-        if progress is not None:
-            progress(index + 1 - start, log.size - start)
-    connection.execute("UPDATE cursor SET size = ?, root = ?", (log.size, log.seen.root))
 
 
 def _remove(connection: sqlite3.Connection, address: bytes, version: int) -> None:

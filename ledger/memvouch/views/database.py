@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,12 +16,13 @@ _BUSY_SECONDS = 600  # as long as another process may need to index a large impo
 
 
 class Database:
-    """With no path it is kept in memory, as it must be for a read-only ledger."""
+    """With no path it is kept in memory, and begins as `image` if that gives one."""
 
     lock_order = 1
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, image: Callable[[], bytes | None] = lambda: None) -> None:
         self._path = path
+        self._image = image
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         forks.suspend_across_forks(self)
@@ -56,7 +57,12 @@ class Database:
             self._path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
-            _enter_wal_mode(connection)
+            if self._path is not None:
+                _enter_wal_mode(connection)
+            else:
+                connection.execute("PRAGMA temp_store = MEMORY")
+                if image := self._image():
+                    connection.deserialize(image)
             connection.execute("PRAGMA synchronous = NORMAL")  # the log has whatever is lost
             connection.execute("PRAGMA secure_delete = ON")
             connection.execute("PRAGMA trusted_schema = OFF")

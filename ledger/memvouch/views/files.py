@@ -7,6 +7,7 @@ never overwritten.
 import os
 import sqlite3
 from codecs import BOM_UTF8
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from memvouch_verifier.follower import Progress
 _SHOWN = """CREATE TABLE IF NOT EXISTS shown (
     page TEXT PRIMARY KEY, path TEXT NOT NULL, version INTEGER, hash BLOB, coming BLOB
     ) WITHOUT ROWID"""
+_STAGED = "page.unfinished"
 _BATCH = 512
 _FOREIGN = b"not a plain file"
 
@@ -51,8 +53,17 @@ class FileView:
         self._catalog = catalog
         self._database = catalog.database
 
-    def refresh(self, progress: Progress | None = None, *, everything: bool = False) -> list[str]:
-        """Bring the files up to date. Returns those that were left because they were edited."""
+    def refresh(
+        self,
+        progress: Progress | None = None,
+        *,
+        everything: bool = False,
+        also: Iterable[str] = (),
+    ) -> list[str]:
+        """Bring the files up to date. Returns those that were left because they were edited.
+
+        Only pages whose memories have changed are looked at, and `also` those with these keys.
+        """
         edited: list[str] = []
         with reporting("write the Markdown files"):
             self._views.mkdir(exist_ok=True)
@@ -63,7 +74,13 @@ class FileView:
                         connection.execute(
                             "INSERT OR IGNORE INTO stale_pages SELECT page, version FROM shown"
                         )
+                    connection.executemany(
+                        "INSERT OR IGNORE INTO stale_pages SELECT page, version FROM shown "
+                        "WHERE page = ?",
+                        [(page,) for page in also],
+                    )
                     [total] = connection.execute("SELECT count(*) FROM stale_pages").fetchone()
+                (self._views / _STAGED).unlink(missing_ok=True)  # left by a crash
                 after = ""
                 for done in range(0, total, _BATCH):
                     after = self._refresh_batch(after, edited)
@@ -148,7 +165,7 @@ class FileView:
         return fingerprint(data) if data else None
 
     def _write(self, file: Path, text: bytes) -> None:
-        staged = self._views / "page.unfinished"
+        staged = self._views / _STAGED
         staged.write_bytes(text)
         file.parent.mkdir(parents=True, exist_ok=True)
         staged.replace(file)
@@ -180,8 +197,10 @@ def _members(connection: sqlite3.Connection, page: str) -> list[bytes]:
 
 def _render(log: CheckedLog, page: str, addresses: list[bytes]) -> tuple[str, bytes | None]:
     versions = (log.current(address) for address in addresses)
-    blobs = (log.blob(held) for held in versions if held and held.change.status == "active")
-    memories = [blob.memory for blob in blobs if blob.key.partition("#")[0] == page]
+    blobs = (
+        log.blob_if_there(held) for held in versions if held and held.change.status == "active"
+    )
+    memories = [blob.memory for blob in blobs if blob and blob.key.partition("#")[0] == page]
     if not memories:
         return "", None
     return str(page_path(memories[0].id.partition("#")[0])), render_page(memories).encode()

@@ -41,6 +41,10 @@ def _pairs(run: str) -> str:
 
 def match_expression(query: str) -> str:
     """An FTS5 query for any of the question's words. It is empty if there are none."""
+    return " OR ".join(match_terms(query))
+
+
+def match_terms(query: str) -> list[str]:
     text = indexable(query).lower()
     if not text.isascii():
         text = "".join(c if unicodedata.category(c)[0] not in "PZC" else " " for c in text)
@@ -49,10 +53,10 @@ def match_expression(query: str) -> str:
     words = [word for word in words if word not in second_halves]
     telling = [word for word in words if word not in STOP_WORDS] or words
     # No word holds a quotation mark, so each stays a plain string inside its own pair.
-    return " OR ".join(
+    return [
         f'"{word}"*' if len(word) == 1 and _is_unspaced(word) else f'"{word}"'
         for word in telling[:MAX_QUERY_TERMS]
-    )
+    ]
 
 
 def _is_unspaced(word: str) -> bool:

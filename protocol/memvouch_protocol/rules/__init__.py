@@ -6,8 +6,18 @@ but the log: it has no clock, and never sees a memory's text.
 
 from typing import assert_never
 
-from memvouch_protocol.events import AgentEvent, Entry, GenesisEvent, ReadEvent, WriteEvent
-from memvouch_protocol.rules import agents, envelope, memories
+from memvouch_protocol.events import (
+    AgentEvent,
+    Entry,
+    EraEvent,
+    EraseEvent,
+    GenesisEvent,
+    GrantEvent,
+    PolicyEvent,
+    ReadEvent,
+    WriteEvent,
+)
+from memvouch_protocol.rules import agents, envelope, erasure, memories, operator, spaces
 from memvouch_protocol.state import Effects, Log
 
 
@@ -18,7 +28,7 @@ def apply(log: Log, entry: Entry, signer: bytes | None = None) -> Effects:
     """
     event = entry.event
     if isinstance(event, GenesisEvent):
-        return agents.genesis(log, entry, event)
+        return operator.genesis(log, entry, event)
     author = envelope.authenticate(log, entry, signer)
     effects = envelope.admit(log, entry)
     if isinstance(event, WriteEvent):
@@ -27,6 +37,14 @@ def apply(log: Log, entry: Entry, signer: bytes | None = None) -> Effects:
         memories.read(log, event)
     elif isinstance(event, AgentEvent):
         agents.agent(log, event, author, effects)
+    elif isinstance(event, GrantEvent):
+        spaces.grant(log, event, author, effects)
+    elif isinstance(event, EraseEvent):
+        erasure.erase(log, event, effects)
+    elif isinstance(event, PolicyEvent):
+        operator.policy(log, event, effects)
+    elif isinstance(event, EraEvent):
+        operator.era(log, event, author, effects)
     else:
         assert_never(event)
     return effects

@@ -1,52 +1,11 @@
-"""The rules for `genesis` and `agent`: who exists, and under which key."""
+"""The rules for `agent`: who exists, and under which key."""
 
 from msgspec.structs import replace
 
-from memvouch_protocol.checkpoints import LogKey
-from memvouch_protocol.errors import Conflict, Denied, Malformed, NotFound, Tampered
-from memvouch_protocol.events import (
-    OPERATOR,
-    AgentEvent,
-    Enrolment,
-    Entry,
-    GenesisEvent,
-    Seen,
-    signed_message,
-)
-from memvouch_protocol.keys import PublicKeys, is_signed
-from memvouch_protocol.merkle import EMPTY_ROOT
-from memvouch_protocol.state import (
-    LEDGER_KEY,
-    AgentRow,
-    Effects,
-    IndexRow,
-    LedgerRow,
-    Log,
-    agent_key,
-    public_key_key,
-)
-
-
-def genesis(log: Log, entry: Entry, event: GenesisEvent) -> Effects:
-    if log.size != 0:
-        raise Malformed("Only entry 0 may be a genesis.", check="G1")
-    operator = Enrolment("operator", event.body.operator)
-    effects: Effects = {
-        LEDGER_KEY: LedgerRow(event.ledger, check_genesis(entry, event)),
-        agent_key(OPERATOR): AgentRow(operator, OPERATOR, (0,)),
-    }
-    _claim_keys(log, operator.keys, effects)
-    return effects
-
-
-def check_genesis(entry: Entry, event: GenesisEvent) -> LogKey:
-    """The first log key, provided that the entry is the genesis of the ledger that it names."""
-    expected = (event.body.ledger_id(), OPERATOR, Seen(0, EMPTY_ROOT), None)
-    if (event.ledger, event.author, event.seen, event.part) != expected:
-        raise Tampered("The genesis entry does not match its ledger id.", check="G2")
-    if not is_signed(event.body.operator.sign, signed_message(entry), entry.sig):
-        raise Tampered("The genesis entry is not signed by its operator.", check="G2")
-    return LogKey(f"memvouch/{event.ledger}", event.body.log_key)
+from memvouch_protocol.errors import Conflict, Denied, Malformed, NotFound
+from memvouch_protocol.events import OPERATOR, AgentEvent, Enrolment
+from memvouch_protocol.keys import PublicKeys
+from memvouch_protocol.state import AgentRow, Effects, IndexRow, Log, agent_key, public_key_key
 
 
 def agent(log: Log, event: AgentEvent, author: AgentRow, effects: Effects) -> None:
@@ -66,7 +25,7 @@ def agent(log: Log, event: AgentEvent, author: AgentRow, effects: Effects) -> No
         raise Denied(f"{event.author} did not enrol {body.name}.", check="K2")
 
     if body.enrolment is not None:
-        _claim_keys(log, body.enrolment.keys, effects)
+        claim_keys(log, body.enrolment.keys, effects)
         before = known.entries if known else ()
         row = AgentRow(body.enrolment, event.author, (*before, log.size))
     else:
@@ -104,7 +63,7 @@ def check_authority(event: AgentEvent, author: Enrolment) -> None:
         )
 
 
-def _claim_keys(log: Log, keys: PublicKeys, effects: Effects) -> None:
+def claim_keys(log: Log, keys: PublicKeys, effects: Effects) -> None:
     for key in (public_key_key(keys.sign), public_key_key(keys.box)):
         if log.state.row(key) is not None:
             raise Conflict("That key has served an agent before.", "Make a new key.", check="K5")

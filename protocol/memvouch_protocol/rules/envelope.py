@@ -1,7 +1,7 @@
 """The rules that every event must meet, whatever its kind."""
 
 from memvouch_protocol.errors import Conflict, Denied, Malformed, Tampered, Untrusted
-from memvouch_protocol.events import Entry, Event, ReadEvent, WriteEvent, signed_message
+from memvouch_protocol.events import Entry, EraEvent, Event, ReadEvent, WriteEvent, signed_message
 from memvouch_protocol.keys import is_signed
 from memvouch_protocol.limits import EVENT_WINDOW_MS
 from memvouch_protocol.state import (
@@ -50,11 +50,17 @@ def authenticate(log: Log, entry: Entry, signer: bytes | None) -> AgentRow:
 def admit(log: Log, entry: Entry) -> Effects:
     """Place the event in time, after what its author saw, once only, and within its group."""
     event = entry.event
-    if log.last is not None and entry.time < log.last.time:
+    ledger = log.state.ledger()
+    era = 0 if ledger is None else ledger.era
+    # An era may turn time back, which is the way out after a clock has run far ahead.
+    if log.last is not None and entry.time < log.last.time and not isinstance(event, EraEvent):
         raise Tampered("The entry's time is before that of the one it follows.", check="E6")
     _check_seen(log, entry)
-    used = log.state.nonce(event.author, event.nonce)
-    if used is not None and entry.time - used.time <= EVENT_WINDOW_MS:
+    if event.seen.size <= era:  # else what a restore lost, nonces and all, could be played again
+        raise Conflict("The event was signed in an earlier era.", "Sign it again.", check="E8")
+    # An era's time may reach back to nonces that have been let go, and E8 stops its replay.
+    used = None if isinstance(event, EraEvent) else log.state.nonce(event.author, event.nonce)
+    if used is not None and used.entry > era and entry.time - used.time <= EVENT_WINDOW_MS:
         raise Conflict(f"Entry {used.entry} has already used this nonce.", check="E9")
     effects: Effects = {nonce_key(event.author, event.nonce): NonceRow(log.size, entry.time)}
     if event.part is not None or (log.last is not None and log.last.event.part is not None):

@@ -2,6 +2,7 @@
 
 from memvouch_protocol.errors import Conflict, Denied, Malformed
 from memvouch_protocol.events import Change, ReadEvent, Version, WriteEvent
+from memvouch_protocol.rules import spaces
 from memvouch_protocol.state import (
     AgentRow,
     Effects,
@@ -43,8 +44,14 @@ def write(log: Log, event: WriteEvent, author: AgentRow, effects: Effects) -> No
 
 def _change(log: Log, event: WriteEvent, change: Change, effects: Effects) -> None:
     state, index, seen = log.state, log.size, event.seen.size
+    space = None
     if change.owner is not None:
-        raise Denied("Only the shared space can be written.", check="W1")
+        space = spaces.accessible(state, event.author, change.owner, to_write=True)
+    elif state.policy().folder(change.folder).private and (
+        change.keeps is None or change.status == "active"
+    ):
+        raise Denied(f"Nothing in {change.folder} may be shared.", "Make it private.", check="F1")
+    spaces.check_sealing(state, space, change)
     address = change.address()
     key = slot_key(address)
     current = state.slot(address)
@@ -57,6 +64,8 @@ def _change(log: Log, event: WriteEvent, change: Change, effects: Effects) -> No
         kept = state.version(address, change.keeps)
         if kept is None or (kept.origin, kept.content) != (change.keeps, change.content):
             raise Malformed("The change keeps text that this memory never had.", check="W6")
+        if change.status != "forgotten" and state.erasure(change, change.keeps) is not None:
+            raise Conflict("That text has been erased, and cannot come back.", check="W8")
     for source in change.carries:
         entry = source.entry
         if entry is None or entry >= seen or state.version(source.address(), entry) is None:
@@ -88,6 +97,8 @@ def read(log: Log, event: ReadEvent) -> None:
             raise Malformed("The read names a point that the log never stood at.", check="R1")
         size = at
     for version in event.body.versions:
+        if version.owner is not None:
+            spaces.accessible(log.state, event.author, version.owner, to_write=False)
         if not _was_current(log.state, version, size):
             raise Conflict("The read names a version that was not current.", check="R2")
 

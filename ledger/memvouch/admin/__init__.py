@@ -1,0 +1,1 @@
+"""Running a ledger: agents, grants, keys, pins and backups."""

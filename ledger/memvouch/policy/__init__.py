@@ -1,0 +1,1 @@
+"""The policy as people read and write it."""
