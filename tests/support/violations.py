@@ -506,6 +506,12 @@ def space_opened_in_anothers_name(f):
     return f.entry("bob", f.grant("alice"))
 
 
+@breaks("S1", Denied)
+def reader_opens_a_space(f):
+    f.enrol("guest", "reader")
+    return f.entry("guest", f.grant("guest"))
+
+
 @breaks("S2", Malformed)
 def grantee_is_both_reader_and_writer(f):
     return f.entry("alice", f.grant("alice", readers=("bob",), writers=("bob",)))

@@ -358,3 +358,15 @@ def test_whatever_a_sequencer_signs_the_audit_ends_in_a_verdict(tmp_path):
             audit(honest.rewritten(log).export(tmp_path), trust=honest.ledger)
 
     check()
+
+
+def test_a_checkpoint_that_a_restore_declares_lost_is_untrusted_rather_than_a_fork(audited):
+    restored = story()
+    before = restored.fork()
+    for text in ("Never deploy.", "Always deploy."):
+        before.write("alice", DEPLOY, text)
+    restored.begin_era(left=before.seen())
+    report = audited(restored)
+    assert (report.lost, report.origin) == (2, restored.log_key.origin)
+    with fails("A6", Untrusted):
+        audited(restored, known=[before.checkpoint()])

@@ -14,7 +14,7 @@ from memvouch_protocol.errors import (
     Untrusted,
     UpgradeNeeded,
 )
-from memvouch_protocol.events import OPERATOR, Read, Write
+from memvouch_protocol.events import OPERATOR, Erase, Read, Write
 from memvouch_protocol.limits import MAX_RECEIPT_BYTES
 from memvouch_protocol.receipts import Disclosure
 from memvouch_verifier import verify
@@ -260,3 +260,10 @@ def test_whatever_a_sequencer_signs_the_verifier_credits_only_what_an_agent_sign
     except MemvouchError:
         return
     assert forge.last.event in [entry.event for entry in HONEST.decoded]
+
+
+def test_an_erasure_by_someone_with_no_right_proves_nothing():
+    forge = story()
+    erasure = forge.force(forge.entry("alice", Erase((forge.place(DEPLOY).at(FIRST),))))
+    with fails("P5", Tampered, entry=erasure):
+        verify(forge.receipt(erasure), trust=forge.ledger)
