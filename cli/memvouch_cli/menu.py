@@ -40,6 +40,8 @@ SECTIONS = {
         "audit": "audits",
     },
     "Upkeep": {
+        "backup": "backups",
+        "doctor": "doctor",
         "replay": "ledger",
         "config": "config",
         "completion": "completion",
