@@ -20,6 +20,7 @@ class Call:
         self.ledger: str | None = None
         self.agent: str | None = None
         self.run = os.environ.get("MEMVOUCH_RUN", "")  # one call is too short to be a run itself
+        self.passphrase_label = "Passphrase"
         self._opened = ExitStack()
 
     @cached_property
@@ -29,7 +30,7 @@ class Call:
             self.ledger,
             agent=self.agent,
             run=self.run,
-            passphrase=self.terminal.passphrase_prompt("Passphrase"),
+            passphrase=self.terminal.passphrase_prompt(self.passphrase_label),
         )
         return self._opened.enter_context(client)
 

@@ -90,6 +90,10 @@ def entries(number: int) -> str:
     return counted(number, "entry", "entries")
 
 
+def in_entry(entry: int | None) -> Piece:
+    return "" if entry is None else faint(f" (entry {entry})")
+
+
 def moment(milliseconds: int) -> str:
     """An entry's time, in the local zone."""
     try:

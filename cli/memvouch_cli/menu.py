@@ -28,6 +28,12 @@ SECTIONS = {
         "whoami": "agents",
         "agent": "agents",
     },
+    "Privacy": {
+        "grant": "grants",
+        "revoke-grant": "grants",
+        "grants": "grants",
+        "erase": "erasing",
+    },
     "Looking back": {
         "log": "history",
         "history": "history",
@@ -42,6 +48,9 @@ SECTIONS = {
     "Upkeep": {
         "backup": "backups",
         "doctor": "doctor",
+        "passphrase": "keys",
+        "keys": "keys",
+        "pin": "pins",
         "replay": "ledger",
         "config": "config",
         "completion": "completion",

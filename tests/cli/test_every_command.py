@@ -55,7 +55,7 @@ def test_the_version_is_shown():
     ("arguments", "said"),
     [
         (["recal", "x"], "Did you mean recall?"),
-        (["agent"], "Give a command: add."),
+        (["agent"], "Give a command: add, key, list,"),
         (["get"], "Missing argument 'ID'"),
         (["get", "x", "--at", "soon"], "'soon' is not a valid integer"),
         (["get", "x", "--loudly"], "--loudly"),

@@ -44,7 +44,7 @@ def test_every_kind_of_entry_is_put_in_words(trust):
     cli("forget", "facts/window")
     for entry, said in [
         (0, "operator created the ledger"),
-        (2, "operator signed an event of the kind 'agent'"),
+        (2, "operator enrolled an agent"),
         (5, "me looked, and found nothing"),
         (6, "It declared this to rest on entry 4."),
         (7, "facts/window, forgotten by me"),

@@ -18,8 +18,8 @@ from memvouch_verifier import Audit
 def export(call: Call, folder: Path) -> Reply:
     """Write the whole log as a folder that anyone can audit.
 
-    It holds the text of every version of every memory, and no key. An earlier export in DIR is
-    brought up to date.
+    It holds the text of every version of every shared memory, private ones only encrypted, and no
+    secret key. An earlier export in DIR is brought up to date.
     """
     with call.terminal.progress("Exporting") as progress:
         exported = call.client.export(folder, progress=progress)
@@ -71,6 +71,17 @@ def _verdict(report: Audit) -> Iterator[Line]:
         "Every entry is unaltered, signed by its author, and allowed by the rules.",
     ]
     checked = f"{entries(report.size)}, {counted(report.blobs, 'text')}"
-    yield from fields({"ledger id": report.ledger, "checked": checked, "root": report.root})
+    erased = f"{counted(report.erased, 'text')}, each by a signed order"
+    lost = wary(f"{entries(report.lost)}, which the operator gave up in restoring a backup")
+    yield from fields(
+        {
+            "ledger id": report.ledger,
+            "origin": report.origin,
+            "checked": checked,
+            "erased": erased if report.erased else "",
+            "lost": lost if report.lost else "",
+            "root": report.root,
+        }
+    )
     if report.stale:
         yield wary("This copy is not the newest: you have seen a longer log of this ledger.")

@@ -1,6 +1,7 @@
 """`log`, `history` and `digest`."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import click
 
@@ -19,6 +20,7 @@ from memvouch_cli.lines import (
     strong,
     table,
 )
+from memvouch_cli.spaces import space_options
 
 _IDS_SHOWN = 3
 _DIFF_STYLES = {"+": good, "-": bad, "@": faint}
@@ -50,9 +52,10 @@ def _deed(entry: LogEntry) -> str:
 
 @command("memvouch history facts/deploy-window")
 @click.argument("id")
-def history(call: Call, id: str) -> Reply:
+@space_options
+def history(call: Call, id: str, **space: Any) -> Reply:
     """Show every version of a memory, with what changed."""
-    revisions = call.client.history(id)
+    revisions = call.client.history(id, **space)
     return Reply({"entries": revisions}, _changes(revisions))
 
 
@@ -65,6 +68,8 @@ def _changes(revisions: Iterable[Revision]) -> Iterator[Line]:
             named(revision.id),
             f" {revision.action} by {revision.author}, {moment(revision.time)}",
         ]
+        if revision.erased is not None:
+            yield faint(f"  Its text was erased in entry {revision.erased}.")
         for line in lines_of(revision.diff) if revision.diff else ():
             yield ["  ", _DIFF_STYLES[line[0]](line) if line[:1] in _DIFF_STYLES else line]
 

@@ -10,6 +10,7 @@ from memvouch.results import Imported
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import PATH, command
 from memvouch_cli.lines import Line, bad, counted, faint, good, memories
+from memvouch_cli.spaces import private_option
 
 _SKIPPED_SHOWN = 5
 
@@ -17,7 +18,8 @@ _SKIPPED_SHOWN = 5
 @command("memvouch import AGENTS.md docs/decisions", "memvouch import notes.jsonl --into facts")
 @click.argument("paths", type=PATH, nargs=-1, required=True, metavar="PATH...")
 @click.option("--into", metavar="FOLDER", help="Put everything under this folder.")
-def import_(call: Call, paths: tuple[Path, ...], into: str | None) -> Reply:
+@private_option
+def import_(call: Call, paths: tuple[Path, ...], into: str | None, private: bool | None) -> Reply:
     """Take in Markdown files, folders of them, and JSON lines.
 
     Each line of a .jsonl file is an object with an id and a text. What cannot be taken is listed
@@ -25,7 +27,7 @@ def import_(call: Call, paths: tuple[Path, ...], into: str | None) -> Reply:
     again changes nothing.
     """
     with call.terminal.progress("Importing") as progress:
-        imported = call.client.import_files(*paths, into=into, progress=progress)
+        imported = call.client.import_files(*paths, into=into, private=private, progress=progress)
         call.close()  # writing the Markdown files is much of the work, so the bar stays for it
     refusal = Malformed(
         f"{counted(len(imported.refused), 'file or line', 'files or lines')} could not be taken.",

@@ -1,6 +1,7 @@
 """`init`, `status` and `replay`: the ledger as a whole."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
@@ -8,14 +9,20 @@ import memvouch
 from memvouch.identity.home import Home
 from memvouch.results import Created, Replayed, Status
 from memvouch_cli.call import Call, Reply
-from memvouch_cli.declare import command
+from memvouch_cli.declare import PATH, command
 from memvouch_cli.lines import Line, entries, fields, good, memories, named, strong, table, wary
 
 
 @command("memvouch init", "memvouch init --user --no-passphrase --agent dana")
 @click.option("--no-passphrase", is_flag=True, help="Leave the operator's key unlocked.")
 @click.option("--user", is_flag=True, help="Create your own ledger, for use outside any project.")
-def init(call: Call, no_passphrase: bool, user: bool) -> Reply:
+@click.option(
+    "--recovery-file",
+    type=PATH,
+    metavar="FILE",
+    help="Write the recovery key to this new file, and do not show it.",
+)
+def init(call: Call, no_passphrase: bool, user: bool, recovery_file: Path | None) -> Reply:
     """Create a ledger in ./.memvouch.
 
     It has two identities: the operator, who enrols agents and whose key a passphrase locks, and an
@@ -30,8 +37,9 @@ def init(call: Call, no_passphrase: bool, user: bool) -> Reply:
         agent=call.agent or "me",
         passphrase=ask or _nobody_to_ask,
         no_passphrase=no_passphrase,
+        recovery_file=recovery_file,
     )
-    return Reply(created, _welcome(created))
+    return Reply(created, _welcome(created, recovery_file))
 
 
 def _nobody_to_ask() -> str:
@@ -41,14 +49,21 @@ def _nobody_to_ask() -> str:
     )
 
 
-def _welcome(created: Created) -> Iterator[Line]:
+def _welcome(created: Created, recovery_file: Path | None) -> Iterator[Line]:
     yield [good("Created "), f"a ledger in {created.path}"]
     yield from fields({"ledger id": created.ledger, "your agent": created.agent})
     yield ""
-    yield wary("This recovery key is shown only once. Keep it safe: it is the operator's key.")
-    yield ["  ", strong(created.recovery_key or "")]
+    if created.recovery_key is None:
+        yield wary(f"The recovery key is in {recovery_file}. Move it off this machine.")
+    else:
+        yield from shown_once(created.recovery_key)
     yield ""
     yield 'Next: memvouch remember "Deploys freeze on Fridays."'
+
+
+def shown_once(recovery_key: str) -> Iterator[Line]:
+    yield wary("This recovery key is shown only once. Keep it safe: it is the operator's key.")
+    yield ["  ", strong(recovery_key)]
 
 
 @command("memvouch status")

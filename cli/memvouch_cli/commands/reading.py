@@ -1,6 +1,7 @@
 """`recall`, `get` and `list`."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import click
 import msgspec
@@ -10,7 +11,19 @@ from memvouch.identity.home import Home
 from memvouch.results import Got, Memory, Recalled, Summary
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import command
-from memvouch_cli.lines import Line, faint, fields, lines_of, memories, moment, named, strong, table
+from memvouch_cli.lines import (
+    Line,
+    Piece,
+    faint,
+    fields,
+    lines_of,
+    memories,
+    moment,
+    named,
+    strong,
+    table,
+)
+from memvouch_cli.spaces import privacy, space_options
 
 _EXCERPT_LINES, _EXCERPT_CHARS = 8, 800
 
@@ -24,19 +37,23 @@ _peek = click.option("--peek", is_flag=True, help="Leave no record of the read i
 @click.option("-k", type=int, metavar="COUNT", help="At most this many. [setting k, or 10]")
 @click.option("--folder", metavar="FOLDER", help="Search only here.")
 @_peek
-def recall(
-    call: Call, query: tuple[str, ...], k: int | None, folder: str | None, peek: bool
-) -> Reply:
+@space_options
+def recall(call: Call, query: tuple[str, ...], k: int | None, **options: Any) -> Reply:
     """Find the memories that best match a question or some words."""
     k = settings.load(Home()).k if k is None else k
-    found = call.client.recall(" ".join(query), k=k, folder=folder, peek=peek)
+    found = call.client.recall(" ".join(query), k=k, **options)
     return Reply(found, _matches(found))
 
 
 def _matches(found: Recalled) -> Iterator[Line]:
     for memory in found.memories:
         title = f"  {memory.title}" if memory.title else ""
-        yield [named(memory.id), strong(title), faint(f"  {_signature(memory)}")]
+        yield [
+            named(memory.id),
+            privacy(memory.owner),
+            strong(title),
+            faint(f"  {_signature(memory)}"),
+        ]
         yield from _excerpt(memory)
         yield ""
     count = memories(len(found.memories)) if found.memories else "Nothing"
@@ -55,15 +72,17 @@ def _excerpt(memory: Memory) -> Iterator[Line]:
 @click.argument("id")
 @click.option("--at", type=int, metavar="N", help="As it was just after entry N.")
 @_peek
-def get(call: Call, id: str, at: int | None, peek: bool) -> Reply:
+@space_options
+def get(call: Call, id: str, **options: Any) -> Reply:
     """Show one memory."""
-    got = call.client.get(id, at=at, peek=peek)
+    got = call.client.get(id, **options)
     return Reply(got, _whole(got))
 
 
 def _whole(got: Got) -> Iterator[Line]:
     memory = got.memory
-    yield [named(memory.id), faint(f"  {_signature(memory)}. {_record(got.entry)}")]
+    about = faint(f"  {_signature(memory)}. {_record(got.entry)}")
+    yield [named(memory.id), privacy(memory.owner), about]
     yield from fields(
         {
             "title": memory.title and strong(memory.title),
@@ -89,16 +108,22 @@ def _record(entry: int | None) -> str:
 @command("memvouch list", "memvouch list decisions")
 @click.argument("folder", required=False)
 @click.option("--forgotten", is_flag=True, help="List those that `restore` can bring back.")
-def list_(call: Call, folder: str | None, forgotten: bool) -> Reply:
+@space_options
+def list_(call: Call, folder: str | None, **options: Any) -> Reply:
     """List the memories, without their text."""
-    found = call.client.list(folder, forgotten=forgotten)
+    found = call.client.list(folder, **options)
     return Reply({"memories": found}, _listing(found))
 
 
 def _listing(found: Sequence[Summary]) -> Iterator[Line]:
     if found:
-        yield from table(
-            ["id", "version", "author", "when", "title"],
-            ([named(m.id), str(m.version), m.author, moment(m.time), m.title] for m in found),
-        )
+        owners = any(memory.owner for memory in found)
+        heading = ["id", *["private to"] * owners, "version", "author", "when", "title"]
+        yield from table(heading, (_row(memory, owners) for memory in found))
     yield faint(f"{memories(len(found))}.")
+
+
+def _row(memory: Summary, with_owner: bool) -> list[Piece]:
+    owner = [memory.owner or "-"] * with_owner
+    written = [str(memory.version), memory.author, moment(memory.time)]
+    return [named(memory.id), *owner, *written, memory.title]

@@ -12,6 +12,7 @@ from memvouch.system.files import reporting
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import PATH, command
 from memvouch_cli.lines import Line, entries, faint, good, lines_of, memories, named, strong, wary
+from memvouch_cli.spaces import privacy
 from memvouch_verifier.receipts import Proved, ProvedEntry, ProvedMemory
 
 _PROSE_WIDTH = 80
@@ -25,12 +26,23 @@ _PROSE_WIDTH = 80
 @click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="Where to write it.")
 @click.option("--no-text", is_flag=True, help="Withhold the ids and text of the memories.")
 @click.option("--query", help="Disclose the words of your own recall, given again exactly.")
-def receipt(call: Call, entry: int, output: Path, no_text: bool, query: str | None) -> Reply:
+@click.option(
+    "--disclose", multiple=True, metavar="ID", help="Disclose this private memory of yours."
+)
+def receipt(
+    call: Call,
+    entry: int,
+    output: Path,
+    no_text: bool,
+    query: str | None,
+    disclose: tuple[str, ...],
+) -> Reply:
     """Write proof of one entry that anyone can check offline.
 
-    Unless told otherwise, the file discloses the memories that the entry read or wrote.
+    Unless told otherwise, the file discloses the shared memories that the entry read or wrote, and
+    no private one.
     """
-    proof = call.client.receipt(entry, text=not no_text, query=query)
+    proof = call.client.receipt(entry, text=not no_text, query=query, disclose=disclose)
     with reporting("write the receipt"):
         output.write_bytes(bytes(proof))
     ledger = call.client.ledger_id
@@ -67,6 +79,7 @@ def _verdict(proved: Proved) -> Iterator[Line]:
     for entry in proved.entries:
         yield from _entry(entry)
     yield f"  All of this is unaltered, in a signed log of {entries(proved.size)}."
+    yield faint(f"  Its origin, which names the era, is {proved.origin}")
     yield ""
     yield wary("Not proved", bold=True)
     for limit in proved.not_proved:
@@ -77,9 +90,16 @@ def _verdict(proved: Proved) -> Iterator[Line]:
 
 def _entry(entry: ProvedEntry) -> Iterator[Line]:
     found = sum(memory.status == "active" for memory in entry.memories)
+    spaces = [f"the private space of {owner}" for owner in entry.erased_spaces]
+    erased = [memories(len(entry.memories))] * bool(entry.memories) + spaces
     deeds = {
         "read": f"read {memories(found)}" if found else "looked, and found nothing",
         "write": f"changed {memories(len(entry.memories))}",
+        "erase": f"ordered the erasure of {' and '.join(erased)}",
+        "grant": "gave a private space a new key, and said who shares it",
+        "agent": "enrolled an agent, rotated its key or revoked it",
+        "era": "began a new era",
+        "policy": "set the policy",
         "genesis": "created the ledger",
     }
     deed = deeds.get(entry.kind, f"signed an event of the kind '{entry.kind}'")
@@ -95,13 +115,18 @@ def _entry(entry: ProvedEntry) -> Iterator[Line]:
 
 
 def _memory(memory: ProvedMemory) -> Iterator[Line]:
+    private = privacy(memory.owner)
     if memory.version is None:
-        yield f"    The id that it asked for in {memory.folder} was absent."
+        yield [f"    The id that it asked for in {memory.folder}", private, " was absent."]
+        return
+    if memory.status == "erased":
+        versions = f": every version up to that of entry {memory.version}"
+        yield [f"    A memory in {memory.folder}", private, versions]
         return
     content = memory.content
     name = named(content.id) if content else f"A memory in {memory.folder}, not disclosed"
     verb = "written" if memory.status == "active" else memory.status
-    yield ["    ", name, f", {verb} by {memory.author} in entry {memory.version}"]
+    yield ["    ", name, private, f", {verb} by {memory.author} in entry {memory.version}"]
     if content is not None:
         # Marked off, so that a memory's text cannot pass for part of the verdict.
         for line in [*filter(None, [content.title]), *lines_of(content.text)]:

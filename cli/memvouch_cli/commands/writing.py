@@ -8,12 +8,14 @@ from memvouch import Malformed
 from memvouch.results import Written
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import command
-from memvouch_cli.lines import faint, good, named
+from memvouch_cli.lines import good, in_entry, named
+from memvouch_cli.spaces import privacy, space_options
 from memvouch_protocol.limits import MAX_TEXT_BYTES
 
 
 @command(
     'memvouch remember "Deploys freeze on Fridays." --id facts/deploy-window --tag release',
+    'memvouch remember "Dana likes short answers." --private',
     "git log -1 --format=%B | memvouch remember - --id worklog/today --append",
 )
 @click.argument("text")
@@ -35,6 +37,7 @@ from memvouch_protocol.limits import MAX_TEXT_BYTES
 @click.option(
     "--if-version", type=int, metavar="N", help="Refuse unless it is at version N; 0 is absent."
 )
+@space_options
 def remember(
     call: Call,
     text: str,
@@ -46,7 +49,8 @@ def remember(
     """Store a memory, replace one, or add to one.
 
     With - for TEXT, the text is read from standard input. Replacing a memory keeps the title, tags
-    and metadata that are not given again.
+    and metadata that are not given again. It is private if you say so, if its folder is, or if it
+    replaces a private memory of yours.
     """
     written = call.client.remember(
         call.terminal.read_text(MAX_TEXT_BYTES) if text == "-" else text,
@@ -60,38 +64,41 @@ def remember(
 
 @command("memvouch forget facts/deploy-window")
 @click.argument("id")
-def forget(call: Call, id: str) -> Reply:
+@space_options
+def forget(call: Call, id: str, **space: Any) -> Reply:
     """Take a memory out of use.
 
     Its history stays, and `restore` brings it back.
     """
-    return _reply(call.client.forget(id), "Forgot", "is already forgotten")
+    return _reply(call.client.forget(id, **space), "Forgot", "is already forgotten")
 
 
 @command("memvouch restore facts/deploy-window", "memvouch restore facts/deploy-window --version 2")
 @click.argument("id")
 @click.option("--version", type=int, metavar="N", help="Go back to how it was just after entry N.")
-def restore(call: Call, id: str, version: int | None) -> Reply:
+@space_options
+def restore(call: Call, id: str, **options: Any) -> Reply:
     """Bring back a forgotten memory, or an earlier version."""
-    return _reply(call.client.restore(id, version=version), "Restored", "is already so")
+    return _reply(call.client.restore(id, **options), "Restored", "is already so")
 
 
 @command("memvouch rename facts/deploy-window conventions/deploy-window")
 @click.argument("id")
 @click.argument("new_id")
-def rename(call: Call, id: str, new_id: str) -> Reply:
+@space_options
+def rename(call: Call, id: str, new_id: str, **space: Any) -> Reply:
     """Move a memory to another id.
 
     Its history follows it.
     """
-    return _reply(call.client.rename(id, new_id), "Renamed to", "already has that id")
+    return _reply(call.client.rename(id, new_id, **space), "Renamed to", "already has that id")
 
 
 def _reply(written: Written, done: str, needless: str) -> Reply:
-    entry = faint(f" (entry {written.entry})")
+    memory, entry = [named(written.id), privacy(written.owner)], in_entry(written.entry)
     if written.result == "unchanged":
-        return Reply(written, [["Unchanged: ", named(written.id), f" {needless}", entry]])
-    return Reply(written, [[good(f"{done} "), named(written.id), entry]])
+        return Reply(written, [["Unchanged: ", *memory, f" {needless}", entry]])
+    return Reply(written, [[good(f"{done} "), *memory, entry]])
 
 
 def _json_object(typed: str) -> dict[str, Any]:
