@@ -122,4 +122,8 @@ def test_bash_completes_commands_and_options():
     )
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
     shown = subprocess.check_output(["bash", "-c", script], env=environment(PATH=path), text=True)
-    assert shown.splitlines() == ["recall receipt", "add", "--peek"]
+    assert shown.splitlines() == [
+        "recall receipt",
+        "add key list remove revoke rotate show",
+        "--peek --private",
+    ]
