@@ -120,10 +120,18 @@ class Handle:
         key = self.enrolled(name).enrolment.keys.sign
         if name not in self._authors or self._authors[name].identity.sign_key != key:
             self.log()  # if it is the ledger that has changed, say so
-            path = self.keys.require(holder(name), key)
-            identity, self.unlocked_with[name] = unlock(path, self._passphrase)
+            try:
+                path = self.keys.require(holder(name), key)
+                identity, self.unlocked_with[name] = unlock(path, self._passphrase)
+            except MemvouchError:
+                if self._is_current(name, key):
+                    raise
+                return self.author(name)  # it was rotated just now
             self.act_as(name, identity)
         return self._authors[name]
+
+    def _is_current(self, name: str, key: bytes) -> bool:
+        return self.enrolled(name).enrolment.keys.sign == key
 
     def act_as(self, name: str, identity: Identity) -> None:
         self._authors[name] = Author(self.ledger, name, identity, self.run)
@@ -137,15 +145,30 @@ class Handle:
         )
 
     def append(
-        self, log: CheckedLog, statements: Sequence[Statement], author: Author | None = None
+        self,
+        log: CheckedLog,
+        statements: Sequence[Statement],
+        author: Author | None = None,
+        *,
+        only_as_seen: bool = False,
     ) -> range:
-        """Sign, having seen `log`, and append durably. Several statements make one group."""
-        [outcome] = self.append_each(log, [statements], author)
-        if isinstance(outcome, Conflict) and outcome.check == "E8":  # slept, or the clock jumped
-            [outcome] = self.append_each(self.log(), [statements], author)
-        if not isinstance(outcome, range):
-            raise outcome
-        return outcome
+        """Sign, having seen `log`, and append durably. Several statements make one group.
+
+        If `log` has become too old to sign on, they are signed on a newer one, unless they hold
+        `only_as_seen`.
+        """
+        author = author or self.author()
+        while True:
+            [outcome] = self.append_each(log, [statements], author)
+            if isinstance(outcome, range):
+                return outcome
+            is_late = isinstance(outcome, Conflict) and outcome.check == "E8"
+            if is_late and not only_as_seen and self.log().seen != log.seen:
+                log = self.log()  # it slept, the clock jumped, or an era began
+            elif not self._is_current(author.name, author.identity.sign_key):
+                author = self.author(author.name)  # rotated just now: go on with the new key
+            else:
+                raise outcome
 
     def append_each(
         self, log: CheckedLog, groups: Sequence[Sequence[Statement]], author: Author | None = None

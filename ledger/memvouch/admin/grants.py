@@ -21,8 +21,8 @@ class Grants:
     def add(self, agent: str, *, write: bool = False, owner: str | None = None) -> Space:
         """Let an agent read the whole space, old memories included, and with `write` change it."""
         name, owner, now = self._parties(agent, owner)
-        if self._handle.enrolled(name).revoked:
-            raise NotFound(f"{name} has been revoked.")
+        if not self._handle.spaces.is_active(name):
+            raise NotFound(f"{name} has been revoked, or has expired.")
         if now.get(name) != write:
             entry = self._handle.spaces.share(
                 owner, self._handle.author(), lambda grantees: {**grantees, name: bool(write)}

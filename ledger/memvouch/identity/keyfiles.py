@@ -110,6 +110,11 @@ class KeyFolder:
             path = later if later.exists() else first
         if path is None:
             return self.save(holder, identity, passphrase)
+        if path.parent != self.folder:
+            raise Denied(
+                f"The key file {path} is a mounted secret, which is never written.",
+                "Change the passphrase where the key was made, then mount that file.",
+            )
         with reporting("save a key"):
             replace_file(path, [_encode(identity, passphrase)], PRIVATE_FILE)
         return path

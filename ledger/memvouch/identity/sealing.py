@@ -102,7 +102,7 @@ class SpaceKeys:
         if blob is None:
             raise Unreadable(
                 "A private memory does not decrypt: it was sealed for another slot or owner.",
-                "Forget it, or write it again.",
+                "Forget it, then write it again.",
             )
         return blob
 

@@ -14,7 +14,7 @@ from memvouch_protocol.errors import Conflict, Denied, NotFound, Tampered
 from memvouch_protocol.events import OPERATOR, Grant, GrantEvent
 from memvouch_protocol.limits import MAX_INTEGER
 from memvouch_protocol.rules.spaces import accessible, is_stale, out_of_date
-from memvouch_protocol.state import member_key
+from memvouch_protocol.state import SpaceRow, member_key
 
 if TYPE_CHECKING:
     from memvouch.handle import Handle
@@ -79,9 +79,13 @@ class Spaces:
             except Erased:  # by a newer grant, just now
                 continue
             identity = (author or handle.author()).identity
-            if name == OPERATOR:  # its key may have been replaced since the grant
-                identity = handle.identity_at(OPERATOR, event.seen.size, identity)
-            keys = SpaceKeys.unwrap(handle.ledger, event.body, blob, name, identity)
+            try:  # its key may have been replaced since the grant
+                identity = handle.identity_at(name, event.seen.size, identity)
+                keys = SpaceKeys.unwrap(handle.ledger, event.body, blob, name, identity)
+            except (Denied, NotFound):
+                if self._state.space(owner) == space:
+                    raise
+                continue  # the old key was deleted, once a newer grant had made it needless
             self._opened[owner] = event.body, keys
             return event.body, keys
 
@@ -97,9 +101,14 @@ class Spaces:
 
     def refresh(self, owner: str, author: Author) -> int | None:
         space = self._state.space(owner)
-        if space is not None and (space.gone or not is_stale(self._state, space)):
+        if space is not None and (space.gone or not self._is_due(space)):
             return None
         return self.share(owner, author, lambda grantees: grantees)
+
+    def _is_due(self, space: SpaceRow) -> bool:
+        """No entry marks an expiry, yet an expired grantee must not open what comes after."""
+        grantees = grantees_of(space.grant)
+        return is_stale(self._state, space) or not all(map(self.is_active, grantees))
 
     def share(self, owner: str, author: Author, edit: Callable[[Grantees], Grantees]) -> int:
         """Start an epoch for the grantees that `edit` leaves. Retired agents drop out."""
@@ -107,10 +116,10 @@ class Spaces:
             try:
                 return self._grant(owner, author, edit)
             except Conflict as conflict:
-                if conflict.check != "S3":
+                if conflict.check not in ("S3", "E8"):
                     raise
 
-    def _is_active(self, name: str) -> bool:
+    def is_active(self, name: str) -> bool:
         agent = self._handle.enrolled(name)
         return not agent.revoked and clock.now() < (agent.enrolment.expires or MAX_INTEGER)
 
@@ -122,7 +131,7 @@ class Spaces:
             grant, old = self._open(owner, author)
             before, keys = grantees_of(grant), old.next_epoch()
         log = handle.log()
-        grantees = edit({n: may for n, may in before.items() if self._is_active(n)})
+        grantees = edit({n: may for n, may in before.items() if self.is_active(n)})
         # The keys come from signed entries: the state table could name anyone's.
         box_keys = {
             name: log.keyring.enrolment(name, log.size).keys.box
@@ -133,4 +142,5 @@ class Spaces:
         readers = tuple(sorted(name for name, writes in grantees.items() if not writes))
         writers = tuple(sorted(name for name, writes in grantees.items() if writes))
         body = Grant(owner, keys.epoch, key, commitment(blob), readers, writers)
-        return handle.append(log, [Statement(body, [blob])], author)[0]
+        # The rules take `seen` to say whose keys the wraps are for, so it must be this very log.
+        return handle.append(log, [Statement(body, [blob])], author, only_as_seen=True)[0]

@@ -163,7 +163,7 @@ class CheckedLog:
         try:
             return open_blob(self.ledger, change, data, keys.naming), data
         except (Tampered, Malformed) as error:
-            raise Unreadable(error.message, "Forget it, or write it again.") from None
+            raise Unreadable(error.message, "Forget it, then write it again.") from None
 
     def origin(self, held: Held) -> Held:
         """The version that brought this one's blob."""

@@ -7,9 +7,10 @@ from memvouch.handle import Handle
 from memvouch.identity.retractions import note_retraction
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.signing import Author, Statement
+from memvouch.memory import naming
 from memvouch.memory.edits import Edit, commit, keep
 from memvouch.memory.history import content_of, lineage, renamed_from, shown_id
-from memvouch.memory.places import Where, find
+from memvouch.memory.places import Where, candidates, find
 from memvouch.memory.reading import missing
 from memvouch.results import Erasure
 from memvouch.views.scrubbing import finish_erasing
@@ -28,6 +29,7 @@ class _Plan(NamedTuple):
 
 def erase(handle: Handle, memory_id: str, where: Where, *, apply: bool) -> Erasure:
     log = handle.log()
+    _refuse_guessing(handle, log, memory_id, where)
     named, latest = find(handle, log, memory_id, where)
     if latest is None:
         raise missing(log, named, None)
@@ -46,6 +48,16 @@ def erase(handle: Handle, memory_id: str, where: Where, *, apply: bool) -> Erasu
     return Erasure(
         named.id, owner, plan.ids, [held.version for held in plan.texts], copies, apply, entry
     )
+
+
+def _refuse_guessing(handle: Handle, log: CheckedLog, memory_id: str, where: Where) -> None:
+    """By precedence alone, repeating an erasure would go on to the next space's memory."""
+    named = naming.name(log.ledger, memory_id)
+    if sum(held is not None for _, held in candidates(handle, log, named, where)) > 1:
+        raise Conflict(
+            f"{named.id} names a memory in more than one space.",
+            "Say which to erase, with --shared or --owner.",
+        )
 
 
 def _plan(log: CheckedLog, latest: Held) -> _Plan:

@@ -63,19 +63,22 @@ def name_in(log: CheckedLog, named: Named, space: SpaceKeys | None) -> Named:
     return naming.name(log.ledger, f"{naming.DEFAULT_FOLDER}/{named.id}").within(space, log.ledger)
 
 
+def candidates(
+    handle: Handle, log: CheckedLog, named: Named, where: Where, size: int | None = None
+) -> Iterator[tuple[Named, Held | None]]:
+    """What each space has under this id, by precedence."""
+    for owner in owners(handle, where):
+        there = name_in(log, named, None if owner is None else handle.spaces.keys(owner))
+        yield there, log.current(there.address, size)
+
+
 def find(
     handle: Handle, log: CheckedLog, memory_id: str, where: Where, size: int | None = None
 ) -> tuple[Named, Held | None]:
     """The first active memory with this id, or else the first that ever had it."""
     named = naming.name(log.ledger, memory_id)
-
-    def candidates() -> Iterator[tuple[Named, Held | None]]:
-        for owner in owners(handle, where):
-            there = name_in(log, named, None if owner is None else handle.spaces.keys(owner))
-            yield there, log.current(there.address, size)
-
     looked = []
-    for there, held in candidates():
+    for there, held in candidates(handle, log, named, where, size):
         if held is not None and held.change.status == "active":
             return there, held
         looked.append((there, held))

@@ -36,8 +36,9 @@ class PrivateCatalog(Catalog):
         self._checker.space_keys(self.owner)  # a grant may have been revoked since the last call
         name = _file_name(self._checker.store.state, self.owner)
         if name != self._name:
-            self._name = name
-            self.database.close()
+            # In one step, or another thread could save the old contents under the new name.
+            with self.database.suspended():
+                self._name = name
         with super().current(progress) as (connection, log):
             if self._unsaved >= _WORTH_SAVING:
                 self._save(connection)
