@@ -3,16 +3,22 @@
 This is the only test code that knows how a ledger's folder is laid out.
 """
 
+import json
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing, contextmanager
 from hashlib import sha256
 
 from msgspec.structs import replace
 
+from memvouch.identity.sealing import Unreadable
+from memvouch.log.signing import Statement
 from memvouch.log.store import TIP_KEY, Store, encode_row, entry_key
 from memvouch.memory.naming import name
+from memvouch_protocol.events import Write
 from memvouch_protocol.state import IndexRow, slot_key
 
 
@@ -194,3 +200,94 @@ def claim_as_page(ledger, page, path):
     from memvouch.views.files import _FOREIGN
 
     _sql(ledger, "UPDATE shown SET path = ?, hash = ? WHERE page = ?", str(path), _FOREIGN, page)
+
+
+# What is left on the disk
+
+_SEARCH = """
+import pathlib, sys
+words, *folders = sys.argv[1:]
+for path in (path for folder in folders for path in pathlib.Path(folder).rglob("*")):
+    data = path.name.encode() + (path.read_bytes() if path.is_file() else b"")
+    if any(word.encode() in data.lower() for word in words.split()):
+        print(path.name)
+"""
+
+
+def files_holding(words, *folders):
+    """The names of the files with any of these words in their name or their bytes.
+
+    An index shortens a word at both ends, so its middle is looked for. Another process looks,
+    since closing a file here would drop this one's locks on it.
+    """
+    middles = " ".join(word.lower()[2:-2] for word in words)
+    command = [sys.executable, "-S", "-c", _SEARCH, middles, *folders]
+    return set(subprocess.check_output(command, encoding="utf-8").splitlines())
+
+
+def leave_uncommitted(ledger, text):
+    """What a writer leaves when it dies between storing its text and committing."""
+    with pack(ledger).open("ab") as file:
+        file.write(text.encode())
+
+
+# Private spaces
+
+
+def fill(client, folder, count, **options):
+    """Ordinary memories: enough of them make a private index worth keeping on the disk."""
+    records = ({"id": f"facts/filler#n{n}", "text": f"Routine note {n}."} for n in range(count))
+    lines = folder / "filler.jsonl"
+    lines.write_text("".join(json.dumps(record) + "\n" for record in records))
+    assert client.import_files(lines, **options).written == count
+
+
+def stored_blob(ledger, entry):
+    with _store(ledger) as store:
+        return store.pack.read(*store.stored(entry).extents)
+
+
+def swap_blobs(ledger, one, other):
+    """Two entries' blobs, of the same length, change places in the pack."""
+    first, second = stored_blob(ledger, one), stored_blob(ledger, other)
+    assert len(first) == len(second)
+    data = pack(ledger).read_bytes()
+    with pack(ledger).open("r+b") as file:
+        for old, new in ((first, second), (second, first)):
+            file.seek(data.index(old))
+            file.write(new)
+
+
+def keys_held(client, owner):
+    """The keys of a space, as a member could note them down."""
+    return client._handle.spaces.keys(owner)
+
+
+def decrypt(ledger, keys, client, entry):
+    """What those keys make of the private memory that an entry wrote, or None."""
+    [change] = client._handle.log().entry(entry).event.body.changes
+    try:
+        return keys.unseal(change, change.sealed, stored_blob(ledger, entry))
+    except Unreadable:
+        return None
+
+
+def sign_copy(ledger, client, entry, memory_id, owner):
+    """A member signs the ciphertext that an entry wrote into another slot, or another space."""
+    handle = client._handle
+    keys, log = handle.spaces.for_writing(owner), handle.log()
+    [change] = log.entry(entry).event.body.changes
+    place = name(log.ledger, memory_id).within(keys, log.ledger).place
+    sealed = replace(change.sealed, epoch=keys.epoch)
+    moved = replace(change, folder=place.folder, slot=place.slot, owner=owner, sealed=sealed)
+    handle.append(log, [Statement(Write((moved,)), [stored_blob(ledger, entry)])])
+
+
+def private_indexes(ledger):
+    return sorted((ledger / "views" / "private").glob("*"))
+
+
+def opened_indexes(ledger, *keys):
+    """All that any of these keys can read of the sealed indexes."""
+    sealed = [path.read_bytes() for path in private_indexes(ledger)]
+    return b"".join(key.unseal_view(data) or b"" for key in keys for data in sealed)
