@@ -43,11 +43,11 @@ def write_lines(path: Path, count: int, id_of: Callable[[int], str] = memory_id)
     return path
 
 
-def new_ledger(folder: Path, memories: int = 0) -> Path:
+def new_ledger(folder: Path, memories: int = 0, *, private: bool = False) -> Path:
     ledger = Path(memvouch.init(folder / ".memvouch", no_passphrase=True).path)
     if memories:
         lines = write_lines(folder / "memories.jsonl", memories, section_id)
         with memvouch.open(ledger) as memory:
-            imported = memory.import_files(lines)
+            imported = memory.import_files(lines, private=private)
         assert imported.written == memories
     return ledger
