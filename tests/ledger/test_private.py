@@ -66,7 +66,12 @@ def test_a_folder_that_the_policy_marks_private_needs_no_flag(memory, other):
 def test_updating_a_private_memory_does_not_publish_it(memory, other):
     memory.remember("First.", id="facts/plan", private=True)
     assert memory.remember("Second.", id="facts/plan").owner == "me"
+    memory.forget("facts/plan")
+    assert memory.remember("Third.", id="facts/plan").owner == "me"
     assert other.list() == []
+    other.remember("Bait.", id="facts/plan")
+    assert memory.remember("Fourth.", id="facts/plan").owner == "me"
+    assert other.get("facts/plan").memory.text == "Bait."
 
 
 def test_another_agent_skips_private_memory_in_silence_and_is_denied_by_name(

@@ -7,7 +7,7 @@ from memvouch.identity.sealing import Unreadable
 from memvouch.log.signing import Author, Statement
 from memvouch.notices import notify
 from memvouch.results import NewEra
-from memvouch_protocol.errors import Denied
+from memvouch_protocol.errors import Denied, MemvouchError
 from memvouch_protocol.events import OPERATOR, Era, Seen
 from memvouch_protocol.keys import Identity
 from memvouch_protocol.rules.operator import acceptance
@@ -54,9 +54,11 @@ class Keys:
         handle.keys.save(holder(OPERATOR), new, handle.unlocked_with.get(OPERATOR))
         entry = begin_era(handle, handle.log().keyring.log_key.key, new)
         handle.act_as(OPERATOR, new)
-        refresh_spaces(handle, handle.author(OPERATOR))
-        # Only now, since the spaces were opened with it.
-        handle.keys.discard(holder(OPERATOR), old.sign_key)
+        try:
+            refresh_spaces(handle, handle.author(OPERATOR))
+            handle.keys.discard(holder(OPERATOR), old.sign_key)  # the spaces were opened with it
+        except MemvouchError as error:  # the new key is in force, so it must still be shown
+            notify(f"{error.message} When that is mended, run `memvouch keys refresh`.")
         log_key = handle.checker.keyring.log_key.verifier_key()
         return NewEra(entry, log_key, spell_recovery_key(new))
 

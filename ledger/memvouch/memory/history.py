@@ -147,8 +147,9 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
         done = {"add": "enrolled", "rotate": "rotated the key of", "revoke": "revoked"}
         summary = f"{done[event.body.action]} {event.body.name}"
     elif isinstance(event, GrantEvent):
-        grantees = ", ".join(event.body.members()[1:]) or "nobody"
-        summary = f"gave the space of {event.body.owner} a new key, shared with {grantees}"
+        owner, *grantees = event.body.members()
+        summary = f"{'changed the key of' if event.body.epoch else 'opened'} the space of {owner}"
+        summary += f", shared with {', '.join(grantees)}" * bool(grantees)
     elif isinstance(event, EraseEvent):
         versions = [log.held(v.address(), v.entry or 0) for v in event.body.versions]
         summary = " ".join(["erased", *(f"the space of {owner}" for owner in event.body.spaces)])

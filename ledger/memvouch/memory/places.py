@@ -94,16 +94,17 @@ def destination(handle: Handle, log: CheckedLog, named: Named, where: Where) -> 
     owner = where.named_owner()
     if owner is None and where.private is not False:
         in_private_folder = log.store.state.policy().folder(named.place.folder).private
-        if where.private or in_private_folder or _is_only_private(handle, log, named):
+        if where.private or in_private_folder or _means_own(handle, log, named):
             owner = handle.agent
     return name_in(log, named, None if owner is None else handle.spaces.for_writing(owner))
 
 
-def _is_only_private(handle: Handle, log: CheckedLog, named: Named) -> bool:
+def _means_own(handle: Handle, log: CheckedLog, named: Named) -> bool:
+    """Whether a read of this id finds the agent's own private memory, in use or not."""
     if log.store.state.space(handle.agent) is None:
         return False
-    own = name_in(log, named, handle.spaces.keys(handle.agent))
-    return is_active(log.current(own.address)) and not is_active(log.current(named.address))
+    own = log.current(name_in(log, named, handle.spaces.keys(handle.agent)).address)
+    return own is not None and (is_active(own) or not is_active(log.current(named.address)))
 
 
 def is_active(held: Held | None) -> bool:
