@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from memvouch.admin.restore import restore_backup
     from memvouch.client import Client, open
     from memvouch.create import init
+    from memvouch.doctor.report import diagnose
     from memvouch.notices import Notice
     from memvouch.results import Memory
     from memvouch.upkeep import audit
@@ -46,6 +47,7 @@ __all__ = [
     "UpgradeNeeded",
     "accept_pin",
     "audit",
+    "diagnose",
     "init",
     "make_key",
     "open",
@@ -64,6 +66,7 @@ _MODULES = {
     "restore_backup": "memvouch.admin.restore",
     "show_pin": "memvouch.admin.pinning",
     "audit": "memvouch.upkeep",
+    "diagnose": "memvouch.doctor.report",
     "init": "memvouch.create",
     "open": "memvouch.client",
     "verify": "memvouch_verifier.receipts",

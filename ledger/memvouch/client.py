@@ -20,6 +20,7 @@ from memvouch_protocol.receipts import Receipt
 
 if TYPE_CHECKING:
     from memvouch.admin.agents import Agents
+    from memvouch.admin.backups import Backups
     from memvouch.admin.grants import Grants
     from memvouch.admin.keys import Keys
     from memvouch_verifier.follower import Audit, Progress
@@ -280,6 +281,12 @@ class Client:
         from memvouch.admin.agents import Agents
 
         return Agents(self._handle)
+
+    @property
+    def backups(self) -> "Backups":
+        from memvouch.admin.backups import Backups
+
+        return Backups(self._handle)
 
     @property
     def grants(self) -> "Grants":

@@ -1,0 +1,1 @@
+"""Checking a ledger and all around it, and saying what mends each fault."""
