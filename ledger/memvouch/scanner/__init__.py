@@ -1,0 +1,1 @@
+"""Heuristics that find secrets, personal data and planted instructions in text."""
