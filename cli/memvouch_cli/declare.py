@@ -12,6 +12,7 @@ It then needs a row in `menu.SECTIONS`, and one in `docs/cli.md`.
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from typing import Any
 
 import click
@@ -162,3 +163,12 @@ class _AnyPath(click.Path):
 
 
 PATH = _AnyPath()
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def duration(typed: str) -> timedelta:
+    found = re.fullmatch(r"([0-9]{1,8}) ?([smhdw])", typed.strip().lower())
+    if found is None:
+        raise click.BadParameter("give a whole number and one of s, m, h, d or w, as in 30m.")
+    return timedelta(**{_UNITS[found[2]]: int(found[1])})

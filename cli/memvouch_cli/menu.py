@@ -20,6 +20,7 @@ SECTIONS = {
         "restore": "writing",
         "rename": "writing",
         "import": "importing",
+        "sync": "sync",
     },
     "Getting started": {
         "demo": "demo",
@@ -27,6 +28,17 @@ SECTIONS = {
         "status": "ledger",
         "whoami": "agents",
         "agent": "agents",
+    },
+    "Governing": {
+        "review": "review",
+        "approve": "review",
+        "reject": "review",
+        "rebase": "review",
+        "policy": "policy",
+        "scan": "scanning",
+        "lock": "writing",
+        "unlock": "writing",
+        "quarantine": "writing",
     },
     "Privacy": {
         "grant": "grants",
@@ -42,6 +54,7 @@ SECTIONS = {
     "Proof": {
         "receipt": "receipts",
         "verify": "receipts",
+        "challenge": "receipts",
         "export": "audits",
         "audit": "audits",
     },
@@ -52,6 +65,7 @@ SECTIONS = {
         "keys": "keys",
         "pin": "pins",
         "replay": "ledger",
+        "merge-driver": "git",
         "config": "config",
         "completion": "completion",
     },

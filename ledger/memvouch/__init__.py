@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from memvouch.admin.agents import make_key
     from memvouch.admin.pinning import accept_pin, show_pin
     from memvouch.admin.restore import restore_backup
+    from memvouch.challenges import Challenges
     from memvouch.client import Client, open
     from memvouch.create import init
     from memvouch.doctor.report import diagnose
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from memvouch_verifier.receipts import verify
 
 __all__ = [
+    "Challenges",
     "Client",
     "Conflict",
     "Denied",
@@ -58,6 +60,7 @@ __all__ = [
 
 # Each is imported on first use, so that checking a receipt loads no storage code.
 _MODULES = {
+    "Challenges": "memvouch.challenges",
     "Client": "memvouch.client",
     "Memory": "memvouch.results",
     "Notice": "memvouch.notices",

@@ -6,14 +6,19 @@ never runs them, so they can be improved without making old history invalid.
 
 import math
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from memvouch_protocol import limits
 from memvouch_protocol.blobs import Blob, Content, check_nesting
-from memvouch_protocol.errors import Malformed
-from memvouch_protocol.ids import fold
+from memvouch_protocol.errors import Malformed, Unsafe
+from memvouch_protocol.events import OPERATOR, Event, WriteEvent
+from memvouch_protocol.ids import fold, folder_of
+from memvouch_protocol.policy import Policy
+
+if TYPE_CHECKING:
+    from memvouch.scanner.findings import Finding
 
 _SOURCE = re.compile(r"[a-z][a-z0-9_+.-]*:.+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -22,10 +27,22 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 encode_json = msgspec.json.Encoder(enc_hook=str.__str__).encode
 
 
-def admit_blob(blob: Blob) -> None:
+def admit_blob(blob: Blob, event: Event, policy: Policy) -> None:
+    """For a sequencer: all that an honest client would have seen to."""
     if fold(blob.memory.id) != blob.key:
         raise Malformed("The memory's id does not fold to its key.")
     admit(blob.memory)
+    is_direct = isinstance(event, WriteEvent) and event.body.approves is None
+    if suspicions(blob, policy) and is_direct and event.author != OPERATOR:
+        raise Unsafe("The scanner suspects this text, so it needs review.", "Propose it.")
+
+
+def suspicions(blob: Blob, policy: Policy) -> "list[Finding]":
+    """What calls for review. What must not be stored at all is raised."""
+    from memvouch.scanner.verdict import screen
+
+    folder = policy.folder(folder_of(blob.key))
+    return screen(blob.memory, folder.personal_data or policy.personal_data)
 
 
 def admit(memory: Content) -> None:

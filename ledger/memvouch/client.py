@@ -14,8 +14,11 @@ from memvouch.handle import Handle
 from memvouch.identity.home import Home
 from memvouch.identity.keyfiles import Passphrase
 from memvouch.location import locate
-from memvouch.memory import lifecycle, reading, remember
+from memvouch.memory import lifecycle, reading
+from memvouch.memory.basis import Reads
+from memvouch.memory.batch import Batch
 from memvouch.memory.places import Where
+from memvouch.memory.plans import Plan, carry_out
 from memvouch_protocol.receipts import Receipt
 
 if TYPE_CHECKING:
@@ -23,6 +26,11 @@ if TYPE_CHECKING:
     from memvouch.admin.backups import Backups
     from memvouch.admin.grants import Grants
     from memvouch.admin.keys import Keys
+    from memvouch.memory.scanning import Scanned
+    from memvouch.memory.similar import Similar
+    from memvouch.policy.editing import PolicyEditor
+    from memvouch.review.queue import Review
+    from memvouch.sync.run import Synced
     from memvouch_verifier.follower import Audit, Progress
 
 StrPath = str | os.PathLike[str]
@@ -75,6 +83,7 @@ class Client:
         *,
         id: str | None = None,
         folder: str | None = None,
+        branch: bool = False,
         private: bool | None = None,
         owner: str | None = None,
         title: str | None = None,
@@ -84,7 +93,7 @@ class Client:
         weight: float | None = None,
         metadata: Mapping[str, Any] | None = None,
         append: bool = False,
-        based_on: remember.Reads = (),
+        based_on: Reads = (),
         strict: bool = False,
         if_version: int | None = None,
     ) -> results.Written:
@@ -96,21 +105,33 @@ class Client:
         where 0 stands for absent.
 
         It is private if `private` or an `owner` says so, if its folder is, or if it replaces one
-        of the agent's own private memories.
+        of the agent's own private memories. With `branch` it is a note of the current git branch.
+        If it needs review, its `result` is "proposed".
         """
-        fields = remember.given_fields(title, tags, sources, confidence, weight, metadata)
-        return remember.remember(
-            self._handle,
+        batch = self.batch().remember(
             text,
-            memory_id=id,
+            id=id,
             folder=folder,
-            where=Where(owner, private),
-            fields=fields,
+            branch=branch,
+            private=private,
+            owner=owner,
+            title=title,
+            tags=tags,
+            sources=sources,
+            confidence=confidence,
+            weight=weight,
+            metadata=metadata,
             append=append,
-            based_on=based_on,
-            strict=strict,
             if_version=if_version,
         )
+        return batch.commit(based_on=based_on, strict=strict)[0]
+
+    def batch(self) -> Batch:
+        """Collect several changes, then `commit` them as one write."""
+        return Batch(self._handle)
+
+    def _write(self, plan: Plan) -> results.Written:
+        return carry_out(self._handle, [plan])[0]
 
     # These look in the agent's own private space, then the shared one, then those granted to it.
     # `owner` names one private space, and `private` keeps to the private ones or the shared one.
@@ -121,11 +142,14 @@ class Client:
         *,
         at: int | None = None,
         peek: bool = False,
+        challenge: str | None = None,
         owner: str | None = None,
         private: bool | None = None,
     ) -> results.Got:
         """One memory, now or just after entry `at`. The read is logged unless you `peek`."""
-        return reading.get(self._handle, id, Where(owner, private), at=at, peek=peek)
+        return reading.get(
+            self._handle, id, Where(owner, private), at=at, peek=peek, challenge=challenge
+        )
 
     def recall(
         self,
@@ -134,12 +158,15 @@ class Client:
         k: int = 10,
         folder: str | None = None,
         peek: bool = False,
+        challenge: str | None = None,
         owner: str | None = None,
         private: bool | None = None,
     ) -> results.Recalled:
         """The `k` memories that best match. The read is logged unless you `peek`."""
         where = Where(owner, private)
-        return reading.recall(self._handle, query, where, k=k, folder=folder, peek=peek)
+        return reading.recall(
+            self._handle, query, where, k=k, folder=folder, peek=peek, challenge=challenge
+        )
 
     def list(
         self,
@@ -157,7 +184,7 @@ class Client:
         self, id: str, *, owner: str | None = None, private: bool | None = None
     ) -> results.Written:
         """Take a memory out of use. Its history stays, and `restore` brings it back."""
-        return lifecycle.forget(self._handle, id, Where(owner, private))
+        return self._write(lifecycle.forgetting(self._handle, id, Where(owner, private)))
 
     def restore(
         self,
@@ -168,13 +195,25 @@ class Client:
         private: bool | None = None,
     ) -> results.Written:
         """Bring back a forgotten memory, or an earlier version of any."""
-        return lifecycle.restore(self._handle, id, version, Where(owner, private))
+        return self._write(lifecycle.restoring(self._handle, id, version, Where(owner, private)))
 
     def rename(
         self, id: str, new_id: str, *, owner: str | None = None, private: bool | None = None
     ) -> results.Written:
         """Move a memory to another id. Its history follows it."""
-        return lifecycle.rename(self._handle, id, new_id, Where(owner, private))
+        return self._write(lifecycle.renaming(self._handle, id, new_id, Where(owner, private)))
+
+    def lock(
+        self, id: str, locked: bool = True, *, owner: str | None = None, private: bool | None = None
+    ) -> results.Written:
+        """Make every change to a memory need review, or no longer. So does this one."""
+        return self._write(lifecycle.locking(self._handle, id, Where(owner, private), locked))
+
+    def quarantine(
+        self, id: str, *, owner: str | None = None, private: bool | None = None
+    ) -> results.Written:
+        """Hide a memory from all reads until it is restored. For a moderator or the operator."""
+        return self._write(lifecycle.quarantining(self._handle, id, Where(owner, private)))
 
     def erase(
         self, id: str, *, apply: bool = False, owner: str | None = None, private: bool | None = None
@@ -199,6 +238,24 @@ class Client:
 
         given = [Path(path) for path in paths]
         return import_paths(self._handle, given, into, Where(None, private), progress)
+
+    def sync(self, *, apply: bool = False, progress: "Progress | None" = None) -> "Synced":
+        """Turn hand edits of the Markdown files into signed changes. Without `apply`, show them."""
+        from memvouch.sync.run import sync
+
+        return sync(self._handle, apply=apply, progress=progress)
+
+    def similar(self, text: str, *, but: str | None = None) -> "builtins.list[Similar]":
+        """The memories that say nearly the same, other than the id `but`. No read is logged."""
+        from memvouch.memory.similar import near_duplicates
+
+        return near_duplicates(self._handle, text, but=but)
+
+    def scan(self, *, progress: "Progress | None" = None) -> "Scanned":
+        """Look for secrets, personal data and planted instructions in the active memories."""
+        from memvouch.memory.scanning import scan_ledger
+
+        return scan_ledger(self._handle, progress)
 
     # Looking back
 
@@ -299,3 +356,15 @@ class Client:
         from memvouch.admin.keys import Keys
 
         return Keys(self._handle)
+
+    @property
+    def policy(self) -> "PolicyEditor":
+        from memvouch.policy.editing import PolicyEditor
+
+        return PolicyEditor(self._handle)
+
+    @property
+    def review(self) -> "Review":
+        from memvouch.review.queue import Review
+
+        return Review(self._handle)

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from memvouch.sync.results import FileState
+
 
 class Summary(Struct, frozen=True, kw_only=True):
     """All of a memory but its text."""
@@ -18,6 +20,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     weight: float
     metadata: dict[str, Any]
     status: str
+    locked: bool
     author: str
     version: int  # the entry that wrote it
     time: int  # of that entry, in milliseconds since 1970
@@ -40,8 +43,8 @@ class Recalled(Struct, frozen=True):
 
 class Written(Struct, frozen=True):
     id: str
-    entry: int  # the write, or the version that already said so
-    result: Literal["written", "unchanged"]
+    entry: int  # the write, the proposal, or the version that already said so
+    result: Literal["written", "unchanged", "proposed"]
     owner: str | None = None  # of the private space that it went to
 
 
@@ -66,10 +69,20 @@ class Imported(Struct, frozen=True):
     unchanged: int
     refused: list[Refusal]
     skipped: list[str]  # files of other kinds that were met inside a folder
+    proposed: int  # memories that wait for review
+    proposals: list[int]
 
 
 Action = Literal[
-    "created", "changed", "renamed", "forgotten", "archived", "quarantined", "restored"
+    "created",
+    "changed",
+    "renamed",
+    "forgotten",
+    "archived",
+    "quarantined",
+    "restored",
+    "locked",
+    "unlocked",
 ]
 
 
@@ -173,6 +186,7 @@ class Status(Struct, frozen=True):
     log_key: str  # a C2SP verifier key
     read_only: bool
     folders: dict[str, int]  # active memories in each
+    files: dict[str, FileState]  # the Markdown files that differ from the ledger, by path
 
 
 class Exported(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """Blobs: the text that entries commit to, and that the log itself never holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from typing import Annotated, Any
 
@@ -9,9 +9,18 @@ import msgspec
 from memvouch_protocol import canonical
 from memvouch_protocol.canonical import Bytes32, Record
 from memvouch_protocol.errors import Malformed, Tampered
-from memvouch_protocol.events import Change, Event, Grant, GrantEvent, WriteEvent
+from memvouch_protocol.events import (
+    Change,
+    Event,
+    Grant,
+    GrantEvent,
+    ProposeEvent,
+    Reject,
+    RejectEvent,
+    WriteEvent,
+)
 from memvouch_protocol.ids import folder_of, private_slot, shared_slot
-from memvouch_protocol.limits import MAX_BLOB_BYTES, MAX_NESTING
+from memvouch_protocol.limits import MAX_BLOB_BYTES, MAX_NESTING, SIZE_STEP
 from memvouch_protocol.state import State
 
 
@@ -43,9 +52,17 @@ class Blob(Record, frozen=True):
     memory: Content
 
 
-Bringer = Change | Grant
+class Note(Record, frozen=True):
+    """Words that belong to an entry rather than to a memory, such as a reason."""
+
+    salt: Bytes32
+    text: str
+
+
+Bringer = Change | Grant | Reject
 
 _BLOB = msgspec.json.Decoder(Blob)
+_NOTE = msgspec.json.Decoder(Note)
 
 
 def commitment(data: bytes) -> bytes:
@@ -58,13 +75,18 @@ def query_commitment(salt: bytes, query: str) -> bytes:
 
 def brought_by(event: Event) -> Sequence[Bringer]:
     """What commits to each blob that comes with this event, in the order of those blobs."""
-    if isinstance(event, WriteEvent):
+    if isinstance(event, WriteEvent | ProposeEvent):
         return [change for change in event.body.changes if change.keeps is None]
+    if isinstance(event, RejectEvent):
+        return [event.body] if event.body.reason else []
     return [event.body] if isinstance(event, GrantEvent) else []
 
 
 def check_stored(ledger: str, bringer: Bringer, data: bytes) -> Blob | None:
     """All that can be checked without a key. Gives the blob if it is a memory in the clear."""
+    if isinstance(bringer, Reject):
+        open_note(bringer.reason, data)
+        return None
     if isinstance(bringer, Grant):
         expected = bringer.wraps
     elif bringer.sealed is not None:
@@ -83,7 +105,33 @@ def is_excused(state: State, bringer: Bringer, index: int) -> bool:
     if isinstance(bringer, Grant):
         space = state.space(bringer.owner)
         return space is not None and (space.gone or space.entry > index)
+    if isinstance(bringer, Reject):  # a reason may quote the text, so it goes with any of it
+        erased = map(state.erased, proposed_addresses(state, bringer.proposal))
+        return any(row is not None and row.entry > index for row in erased)
     return state.erasure(bringer, index) is not None
+
+
+def proposed_addresses(state: State, start: int) -> Iterator[bytes]:
+    first = state.proposal(start)
+    for row in map(state.proposal, range(start, start + (first.count if first else 0))):
+        yield from row.addresses if row else ()
+
+
+def size_of(memory: Content) -> int:
+    chars = len(memory.id) + len(memory.title) + len(memory.text)
+    return chars + -chars % SIZE_STEP
+
+
+def open_note(expected: bytes | None, data: bytes) -> str:
+    _check_plaintext(expected, data)
+    return canonical.parse(_NOTE, data, "The blob", "B2").text
+
+
+def _check_plaintext(expected: bytes | None, data: bytes) -> None:
+    if commitment(data) != expected:
+        raise Tampered("A memory's text is not what its author signed.", check="B1")
+    if len(data) > MAX_BLOB_BYTES:
+        raise Malformed(f"A blob may hold at most {MAX_BLOB_BYTES} bytes.", check="B2")
 
 
 def open_blob(ledger: str, change: Change, data: bytes, naming_key: bytes | None = None) -> Blob:
@@ -91,10 +139,7 @@ def open_blob(ledger: str, change: Change, data: bytes, naming_key: bytes | None
 
     That a private memory's key belongs to its slot shows only with its space's `naming_key`.
     """
-    if commitment(data) != change.content:
-        raise Tampered("A memory's text is not what its author signed.", check="B1")
-    if len(data) > MAX_BLOB_BYTES:
-        raise Malformed(f"A blob may hold at most {MAX_BLOB_BYTES} bytes.", check="B2")
+    _check_plaintext(change.content, data)
     blob = canonical.parse(_BLOB, data, "The blob", "B2")
     if blob.memory.metadata:
         check_nesting(blob.memory.metadata)
@@ -105,6 +150,8 @@ def open_blob(ledger: str, change: Change, data: bytes, naming_key: bytes | None
         slot = change.slot if naming_key is None else private_slot(naming_key, blob.key)
     if (folder, slot) != (change.folder, change.slot):
         raise Tampered("A memory's key does not belong to its folder and slot.", check="B4")
+    if size_of(blob.memory) != change.size:
+        raise Tampered("A memory is not of the size that its change gives.", check="B6")
     return blob
 
 

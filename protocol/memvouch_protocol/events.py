@@ -76,6 +76,8 @@ class Sealed(Record, frozen=True, array_like=True):
 
 class Change(Place, frozen=True, kw_only=True):
     content: Bytes32  # SHA-256 of the blob
+    size: Count  # what it takes of its folder's capacity
+    locked: bool = False
     prev: Count | None = None  # the version that this one replaces
     status: Status = "active"
     keeps: Count | None = None  # the version that brought this blob; if none, this change does
@@ -118,17 +120,37 @@ class Agent(Record, frozen=True):
     enrolment: Enrolment | None = None  # absent from a revocation, and only from that
 
 
-class Write(Record, frozen=True):
-    changes: Annotated[tuple[Change, ...], msgspec.Meta(min_length=1)]
+class _Changes(Record, frozen=True):
+    changes: tuple[Change, ...] = ()  # only a part of a group may have none
     based_on: tuple[Count, ...] = ()
     expect: tuple[Version, ...] = ()
     expect_heads: tuple[Head, ...] = ()
 
+    def fingerprint(self) -> bytes:
+        """What an approval must have in common with its proposal."""
+        shared = self.changes, self.based_on, self.expect, self.expect_heads
+        return sha256(canonical.encode(shared)).digest()
+
+
+class Write(_Changes, frozen=True):
+    approves: Count | None = None  # the proposal that this repeats
+
+
+class Propose(_Changes, frozen=True):
+    pass
+
+
+class Reject(Record, frozen=True):
+    proposal: Count
+    reason: Bytes32 | None = None  # SHA-256 of a blob
+
 
 class Read(Record, frozen=True):
     versions: tuple[Version, ...] = ()
+    heads: tuple[Head, ...] = ()  # of the grounded folders that were searched
     at: Count | None = None  # the size of the log that was read, if less than `seen.size`
     query: Bytes32 | None = None
+    challenge: Bytes16 | None = None  # a checker's nonce, which the read cannot be older than
 
 
 class Grant(Record, frozen=True):
@@ -177,6 +199,14 @@ class WriteEvent(_Event, frozen=True, tag="write"):
     body: Write
 
 
+class ProposeEvent(_Event, frozen=True, tag="propose"):
+    body: Propose
+
+
+class RejectEvent(_Event, frozen=True, tag="reject"):
+    body: Reject
+
+
 class ReadEvent(_Event, frozen=True, tag="read"):
     body: Read
 
@@ -197,13 +227,15 @@ class EraseEvent(_Event, frozen=True, tag="erase"):
     body: Erase
 
 
-Body = Genesis | Era | Agent | Policy | Write | Read | Grant | Erase
+Body = Genesis | Era | Agent | Policy | Write | Propose | Reject | Read | Grant | Erase
 Event = (
     GenesisEvent
     | EraEvent
     | AgentEvent
     | PolicyEvent
     | WriteEvent
+    | ProposeEvent
+    | RejectEvent
     | ReadEvent
     | GrantEvent
     | EraseEvent

@@ -12,6 +12,7 @@ MAX_NESTING = 32
 MAX_GROUP_PARTS = 65_536
 MAX_POLICY_FOLDERS = 256
 MAX_GRANTEES = 256  # readers of one private space, and likewise writers
+SIZE_STEP = 32  # a memory's size is rounded up to this, so that the log does not give its length
 EVENT_WINDOW_MS = 10 * 60 * 1000
 
 # What a verifier agrees to read.

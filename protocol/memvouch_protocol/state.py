@@ -6,7 +6,17 @@ from typing import NamedTuple, Protocol, cast
 import msgspec
 
 from memvouch_protocol.checkpoints import LogKey
-from memvouch_protocol.events import Enrolment, Entry, Grant, Part, Place, Status, folder_address
+from memvouch_protocol.events import (
+    Enrolment,
+    Entry,
+    Grant,
+    Head,
+    Part,
+    Place,
+    Status,
+    Version,
+    folder_address,
+)
 from memvouch_protocol.policy import Policy
 
 
@@ -35,6 +45,8 @@ class SlotRow(_Row, frozen=True, tag=2):
     content: bytes
     origin: int  # the version that brought this content
     first: int  # the first version of the slot
+    size: int
+    locked: bool
 
 
 class PastRow(_Row, frozen=True, tag=3):
@@ -43,10 +55,11 @@ class PastRow(_Row, frozen=True, tag=3):
     replaced_by: int
     content: bytes
     origin: int
+    size: int
 
 
 class IndexRow(_Row, frozen=True, tag=4):
-    """Points at an entry: the one that last changed a folder, for instance."""
+    """Points at an entry: the one that first used a key, for instance."""
 
     entry: int
 
@@ -78,7 +91,34 @@ class SpaceRow(_Row, frozen=True, tag=8):
 
 class ErasedRow(_Row, frozen=True, tag=9):
     through: int  # no blob is left that this version of the memory, or an earlier one, brought
-    entry: int
+    entry: int  # nor any that was proposed for it before this erasure
+
+
+class FolderRow(_Row, frozen=True, tag=10):
+    head: int  # the entry that last changed it
+    used: int  # the total size of its active memories
+
+
+class ProposalRow(_Row, frozen=True, tag=11):
+    """One entry of a proposal. Most proposals have only one."""
+
+    author: str
+    time: int
+    start: int
+    count: int
+    fingerprint: bytes
+    addresses: tuple[bytes, ...]
+    closed_in: int | None = None
+
+
+class GroundRow(_Row, frozen=True, tag=12):
+    """What a read saw of grounded folders."""
+
+    author: str
+    time: int
+    versions: tuple[Version, ...]
+    heads: tuple[Head, ...]
+    spent_in: int | None = None  # the first entry of the write
 
 
 Row = (
@@ -92,6 +132,9 @@ Row = (
     | PolicyRow
     | SpaceRow
     | ErasedRow
+    | FolderRow
+    | ProposalRow
+    | GroundRow
 )
 Effects = dict[bytes, Row | None]
 """The rows that an entry sets, by key. None removes one."""
@@ -102,6 +145,8 @@ POLICY_KEY = b"P"
 LAST_ERASURE_KEY = b"E"
 AGENT_PREFIX = b"a"
 SPACE_PREFIX = b"o"
+OPEN_PREFIX = b"q"
+CLOSED_PREFIX = b"c"
 NONCE_PREFIX = b"n"
 SLOT_PREFIX = b"s"
 
@@ -143,6 +188,14 @@ def erased_key(address: bytes) -> bytes:
     return b"e" + address
 
 
+def proposal_key(index: int, *, closed: bool = False) -> bytes:
+    return (CLOSED_PREFIX if closed else OPEN_PREFIX) + index.to_bytes(8)
+
+
+def ground_key(index: int) -> bytes:
+    return b"g" + index.to_bytes(8)
+
+
 class State:
     """Typed access to the rows, wherever they are kept."""
 
@@ -171,9 +224,9 @@ class State:
         return cast("ErasedRow | None", self.row(erased_key(address)))
 
     def erasure(self, place: Place, origin: int) -> int | None:
-        """An entry that has erased the blob that this version brought, if any has."""
+        """An entry that has erased the blob that this version or proposal brought, if any has."""
         row = self.erased(place.address())
-        if row is not None and origin <= row.through:
+        if row and (origin <= row.through or (origin < row.entry and self.proposal(origin))):
             return row.entry
         space = None if place.owner is None else self.space(place.owner)
         return space.erased_in if space is not None and space.gone else None
@@ -181,9 +234,19 @@ class State:
     def agent(self, name: str) -> AgentRow | None:
         return cast("AgentRow | None", self.row(agent_key(name)))
 
+    def folder(self, owner: str | None, folder: str) -> FolderRow | None:
+        return cast("FolderRow | None", self.row(head_key(owner, folder)))
+
     def head(self, owner: str | None, folder: str) -> int | None:
-        row = cast("IndexRow | None", self.row(head_key(owner, folder)))
-        return None if row is None else row.entry
+        row = self.folder(owner, folder)
+        return None if row is None else row.head
+
+    def proposal(self, index: int) -> ProposalRow | None:
+        row = self.row(proposal_key(index)) or self.row(proposal_key(index, closed=True))
+        return cast("ProposalRow | None", row)
+
+    def ground(self, index: int) -> GroundRow | None:
+        return cast("GroundRow | None", self.row(ground_key(index)))
 
     def nonce(self, author: str, nonce: bytes) -> NonceRow | None:
         return cast("NonceRow | None", self.row(nonce_key(author, nonce)))

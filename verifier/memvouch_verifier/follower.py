@@ -11,6 +11,7 @@ from msgspec.structs import astuple
 from memvouch_protocol import merkle, tiles
 from memvouch_protocol.blobs import Bringer, brought_by, check_stored, is_excused
 from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint, open_checkpoint
+from memvouch_protocol.demands import check_demands
 from memvouch_protocol.errors import MemvouchError, Tampered, Unavailable, Untrusted, UpgradeNeeded
 from memvouch_protocol.events import Change, Entry, EraEvent, Seen, decode_entry
 from memvouch_verifier.replica import Replica
@@ -121,10 +122,10 @@ class Follower:
             blob = next(blobs, None)
             if blob is None:
                 raise Tampered("A blob that it brought is missing.", check="A4")
-            if blob:
-                check_stored(self._ledger, bringer, blob)
-            else:
+            if not blob:
                 self._missing.append((index, bringer))
+            elif opened := check_stored(self._ledger, bringer, blob):
+                check_demands(self.replica.state.policy(), opened)
             brought.append(blob)
         return Followed(index, data, entry, brought)
 

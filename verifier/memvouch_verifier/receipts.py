@@ -17,9 +17,12 @@ from memvouch_protocol.events import (
     Entry,
     EraEvent,
     EraseEvent,
+    Event,
     GenesisEvent,
     Place,
+    ProposeEvent,
     ReadEvent,
+    RejectEvent,
     Status,
     WriteEvent,
     decode_entry,
@@ -40,7 +43,7 @@ NOT_PROVED = (
 
 
 class ProvedMemory(Struct, frozen=True):
-    """A memory that was read, written or `erased`. Where it was `absent`, there is no version."""
+    """A memory that was read, written, `proposed` or `erased`. If `absent`, it has no version."""
 
     owner: str | None  # of the private space that it is in
     folder: str
@@ -60,6 +63,8 @@ class ProvedEntry(Struct, frozen=True):
     run: str | None
     memories: tuple[ProvedMemory, ...]
     based_on: tuple[int, ...]
+    decides: int | None  # the proposal that it approves or rejects
+    challenge: str | None
     query: str | None
     erased_spaces: tuple[str, ...]
 
@@ -135,6 +140,12 @@ def cited_by(entry: Entry) -> set[int]:
     return set()
 
 
+def decided_by(event: Event) -> int | None:
+    if isinstance(event, RejectEvent):
+        return event.body.proposal
+    return event.body.approves if isinstance(event, WriteEvent) else None
+
+
 def group_of(index: int, entry: Entry) -> range:
     part = entry.event.part
     if part is None:
@@ -171,15 +182,16 @@ def _written(
     ledger: str, item: ReceiptEntry, entry: Entry
 ) -> Iterable[tuple[Change, ProvedMemory]]:
     event = entry.event
-    changes = event.body.changes if isinstance(event, WriteEvent) else ()
+    changes = event.body.changes if isinstance(event, WriteEvent | ProposeEvent) else ()
     blobs = {disclosure.change: disclosure.blob.encode() for disclosure in item.blobs}
     if len(blobs) != len(item.blobs) or any(position >= len(changes) for position in blobs):
         raise Tampered("The receipt discloses text that no change commits to.", check="P7")
     for position, change in enumerate(changes):
+        status = "proposed" if isinstance(event, ProposeEvent) else change.status
         content = open_blob(ledger, change, blobs[position]).memory if position in blobs else None
         yield (
             change,
-            ProvedMemory(*_where(change), change.status, item.index, event.author, content),
+            ProvedMemory(*_where(change), status, item.index, event.author, content),
         )
 
 
@@ -194,17 +206,19 @@ def _proved(
     written: Mapping[tuple[int, bytes], ProvedMemory],
 ) -> ProvedEntry:
     event = entry.event
+    challenge = event.body.challenge if isinstance(event, ReadEvent) else None
     memories = []
-    if isinstance(event, WriteEvent):
+    if isinstance(event, WriteEvent | ProposeEvent):
         memories = [written[item.index, change.address()] for change in event.body.changes]
     elif isinstance(event, ReadEvent):
         for version in event.body.versions:
             if version.entry is None:
                 memories.append(ProvedMemory(*_where(version), "absent"))
-            elif version.entry < item.index and (version.entry, version.address()) in written:
-                memories.append(written[version.entry, version.address()])
-            else:
+                continue
+            memory = written.get((version.entry, version.address()))
+            if memory is None or memory.status == "proposed" or version.entry >= item.index:
                 raise Tampered("The read names a version that was never written.", check="P6")
+            memories.append(memory)
     elif isinstance(event, EraseEvent):
         memories = [ProvedMemory(*_where(v), "erased", v.entry) for v in event.body.versions]
     return ProvedEntry(
@@ -215,7 +229,9 @@ def _proved(
         time=entry.time,
         run=event.run.hex() if event.run else None,
         memories=tuple(memories),
-        based_on=event.body.based_on if isinstance(event, WriteEvent) else (),
+        based_on=event.body.based_on if isinstance(event, WriteEvent | ProposeEvent) else (),
+        decides=decided_by(event),
+        challenge=challenge.hex() if challenge else None,
         query=item.query.text if item.query else None,
         erased_spaces=event.body.spaces if isinstance(event, EraseEvent) else (),
     )

@@ -1,8 +1,6 @@
 """`whoami` and `agent`."""
 
-import re
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from typing import Any
 
 import click
@@ -13,21 +11,12 @@ from memvouch.identity.names import agent_name
 from memvouch.results import AgentInfo, Removal
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.commands.erasing import apply_option, closing_words
-from memvouch_cli.declare import Group, command
+from memvouch_cli.declare import Group, command, duration
 from memvouch_cli.lines import Line, fields, good, in_entry, memories, moment, strong, table
 
 agent = Group("agent", "Manage the agents that may use the ledger.")
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-
 _key = click.option("--key", metavar="PUBLIC", help="Its own public key, from `agent key`.")
-
-
-def _duration(typed: str) -> timedelta:
-    found = re.fullmatch(r"([0-9]{1,8}) ?([smhdw])", typed.strip().lower())
-    if found is None:
-        raise click.BadParameter("give a whole number and one of s, m, h, d or w, as in 30m.")
-    return timedelta(**{_UNITS[found[2]]: int(found[1])})
 
 
 @command(
@@ -46,7 +35,7 @@ def _duration(typed: str) -> timedelta:
 @click.option(
     "--seat", metavar="SEAT", help="The person or machine behind it. Only a hash is kept."
 )
-@click.option("--expires", type=_duration, metavar="TIME", help="How long it lasts: 30m, 1h, 7d.")
+@click.option("--expires", type=duration, metavar="TIME", help="How long it lasts: 30m, 1h, 7d.")
 @_key
 def add(call: Call, names: tuple[str, ...], **terms: Any) -> Reply:
     """Enrol agents, and keep their new keys in your home.

@@ -9,7 +9,7 @@ from memvouch import Malformed
 from memvouch.results import Imported
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import PATH, command
-from memvouch_cli.lines import Line, bad, counted, faint, good, memories
+from memvouch_cli.lines import Line, bad, counted, faint, good, memories, wary
 from memvouch_cli.spaces import private_option
 
 _SKIPPED_SHOWN = 5
@@ -44,3 +44,6 @@ def _report(imported: Imported) -> Iterator[Line]:
         names = ", ".join(skipped[:_SKIPPED_SHOWN]) + ", ..." * (len(skipped) > _SKIPPED_SHOWN)
         yield faint(f"Skipped {counted(len(skipped), 'file')} of another kind: {names}")
     yield [good("Imported "), f"{memories(imported.written)}; {imported.unchanged:,} unchanged."]
+    if imported.proposed:
+        waiting = f"{memories(imported.proposed)} in {counted(len(imported.proposals), 'proposal')}"
+        yield [wary("Waiting for review: "), f"{waiting}. Run `memvouch review --agent operator`."]

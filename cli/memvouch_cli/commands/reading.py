@@ -28,6 +28,9 @@ from memvouch_cli.spaces import privacy, space_options
 _EXCERPT_LINES, _EXCERPT_CHARS = 8, 800
 
 _peek = click.option("--peek", is_flag=True, help="Leave no record of the read in the log.")
+_challenge = click.option(
+    "--challenge", metavar="HEX", help="A checker's challenge, to sign with the read."
+)
 
 
 @command(
@@ -37,6 +40,7 @@ _peek = click.option("--peek", is_flag=True, help="Leave no record of the read i
 @click.option("-k", type=int, metavar="COUNT", help="At most this many. [setting k, or 10]")
 @click.option("--folder", metavar="FOLDER", help="Search only here.")
 @_peek
+@_challenge
 @space_options
 def recall(call: Call, query: tuple[str, ...], k: int | None, **options: Any) -> Reply:
     """Find the memories that best match a question or some words."""
@@ -72,6 +76,7 @@ def _excerpt(memory: Memory) -> Iterator[Line]:
 @click.argument("id")
 @click.option("--at", type=int, metavar="N", help="As it was just after entry N.")
 @_peek
+@_challenge
 @space_options
 def get(call: Call, id: str, **options: Any) -> Reply:
     """Show one memory."""
@@ -86,6 +91,7 @@ def _whole(got: Got) -> Iterator[Line]:
     yield from fields(
         {
             "title": memory.title and strong(memory.title),
+            "locked": "yes" * memory.locked,
             "tags": ", ".join(memory.tags),
             "sources": ", ".join(memory.sources),
             "confidence": "" if memory.confidence == 1 else f"{memory.confidence:g}",

@@ -1,7 +1,9 @@
-"""`receipt` and `verify`."""
+"""`receipt`, `verify` and `challenge`."""
 
 import textwrap
 from collections.abc import Iterator
+from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -10,7 +12,7 @@ from msgspec.structs import asdict
 import memvouch
 from memvouch.system.files import reporting
 from memvouch_cli.call import Call, Reply
-from memvouch_cli.declare import PATH, command
+from memvouch_cli.declare import PATH, Group, command, duration
 from memvouch_cli.lines import Line, entries, faint, good, lines_of, memories, named, strong, wary
 from memvouch_cli.spaces import privacy
 from memvouch_verifier.receipts import Proved, ProvedEntry, ProvedMemory
@@ -63,13 +65,36 @@ def receipt(
     metavar="LEDGER_ID",
     help="The ledger's id, from its operator and never from the receipt.",
 )
-def verify(call: Call, file: Path, trust: str) -> Reply:
+@click.option(
+    "--challenge", metavar="HEX", help="Demand a read that carries this challenge of yours."
+)
+def verify(call: Call, file: Path, trust: str, challenge: str | None) -> Reply:
     """Check a receipt, and say what it proves.
 
     This needs no ledger, no keys and no network.
     """
     proved = memvouch.verify(file, trust=trust)
-    return Reply({"ok": True, **asdict(proved)}, _verdict(proved))
+    lines = _verdict(proved)
+    if challenge is not None:
+        memvouch.Challenges().spend(challenge, proved)
+        lines = chain(
+            lines, ["", good("It was read after you issued the challenge, which is now spent.")]
+        )
+    return Reply({"ok": True, **asdict(proved)}, lines)
+
+
+challenge = Group("challenge", "Ask for proof that a read is fresh.")
+
+
+@command("memvouch challenge new --expires 30m", within=challenge)
+@click.option("--expires", type=duration, default="10m", metavar="TIME", help="Such as 10m or 1h.")
+def new(call: Call, expires: timedelta) -> Reply:
+    """Issue a challenge, to be answered once.
+
+    The agent reads with --challenge and sends a receipt, which you check with `verify --challenge`.
+    """
+    issued = memvouch.Challenges().new(expires)
+    return Reply(issued, [issued.challenge])
 
 
 def _verdict(proved: Proved) -> Iterator[Line]:
@@ -95,6 +120,8 @@ def _entry(entry: ProvedEntry) -> Iterator[Line]:
     deeds = {
         "read": f"read {memories(found)}" if found else "looked, and found nothing",
         "write": f"changed {memories(len(entry.memories))}",
+        "propose": f"proposed to change {memories(len(entry.memories))}",
+        "reject": f"rejected proposal {entry.decides}",
         "erase": f"ordered the erasure of {' and '.join(erased)}",
         "grant": "gave a private space a new key, and said who shares it",
         "agent": "enrolled an agent, rotated its key or revoked it",
@@ -104,6 +131,10 @@ def _entry(entry: ProvedEntry) -> Iterator[Line]:
     }
     deed = deeds.get(entry.kind, f"signed an event of the kind '{entry.kind}'")
     yield [f"  In entry {entry.entry}, ", strong(entry.author), f" {deed}."]
+    if entry.kind == "write" and entry.decides is not None:
+        yield f"    This approved proposal {entry.decides}."
+    if entry.challenge is not None:
+        yield f"    It carried the challenge {entry.challenge}."
     if entry.query is not None:
         yield f"    The query was: {entry.query}"
     for memory in entry.memories:

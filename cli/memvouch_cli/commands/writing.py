@@ -1,16 +1,21 @@
-"""`remember`, `forget`, `restore` and `rename`."""
+"""`remember`, `forget`, `restore`, `rename`, `lock`, `unlock` and `quarantine`."""
 
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import asdict
 
-from memvouch import Malformed
+from memvouch import Malformed, MemvouchError
 from memvouch.results import Written
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import command
-from memvouch_cli.lines import good, in_entry, named
+from memvouch_cli.lines import Line, good, in_entry, named, wary
 from memvouch_cli.spaces import privacy, space_options
 from memvouch_protocol.limits import MAX_TEXT_BYTES
+
+if TYPE_CHECKING:
+    from memvouch.memory.similar import Similar
 
 
 @command(
@@ -21,6 +26,7 @@ from memvouch_protocol.limits import MAX_TEXT_BYTES
 @click.argument("text")
 @click.option("--id", metavar="ID", help="Its id. Without one, a readable id is made.")
 @click.option("--folder", metavar="FOLDER", help="Where it goes, if not in facts.")
+@click.option("--branch", is_flag=True, help="Make it a note of the current git branch.")
 @click.option("--title", help="A title of one line.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="A tag. May be repeated.")
 @click.option(
@@ -52,14 +58,25 @@ def remember(
     and metadata that are not given again. It is private if you say so, if its folder is, or if it
     replaces a private memory of yours.
     """
+    text = call.terminal.read_text(MAX_TEXT_BYTES) if text == "-" else text
     written = call.client.remember(
-        call.terminal.read_text(MAX_TEXT_BYTES) if text == "-" else text,
+        text,
         tags=tags or None,
         sources=sources or None,
         metadata=None if metadata is None else _json_object(metadata),
         **options,
     )
-    return _reply(written, "Remembered", "already says so")
+    similar = []
+    if written.result != "unchanged" and not options["append"]:
+        with suppress(MemvouchError):  # the write stands, whatever becomes of this advice
+            similar = call.client.similar(text, but=written.id)
+    lines = [*_reply(written, "Remembered", "already says so").lines, *map(_likeness, similar)]
+    return Reply({**asdict(written), "similar": similar}, lines)
+
+
+def _likeness(other: "Similar") -> Line:
+    remark = "This may contradict " if other.differs else "This nearly repeats "
+    return [wary(remark), named(other.id), privacy(other.owner)]
 
 
 @command("memvouch forget facts/deploy-window")
@@ -94,10 +111,46 @@ def rename(call: Call, id: str, new_id: str, **space: Any) -> Reply:
     return _reply(call.client.rename(id, new_id, **space), "Renamed to", "already has that id")
 
 
+@command("memvouch lock conventions/style --agent operator")
+@click.argument("id")
+@space_options
+def lock(call: Call, id: str, **space: Any) -> Reply:
+    """Make every change to a memory need review.
+
+    Locking and unlocking need it too. A locked private memory stays as it is until its owner
+    unlocks it.
+    """
+    return _reply(call.client.lock(id, **space), "Locked", "is already locked")
+
+
+@command("memvouch unlock conventions/style --agent operator")
+@click.argument("id")
+@space_options
+def unlock(call: Call, id: str, **space: Any) -> Reply:
+    """Lift a memory's lock."""
+    return _reply(call.client.lock(id, False, **space), "Unlocked", "is not locked")
+
+
+@command("memvouch quarantine facts/suspect --agent operator")
+@click.argument("id")
+@space_options
+def quarantine(call: Call, id: str, **space: Any) -> Reply:
+    """Hide a memory from all reads until it is restored.
+
+    Only a moderator or the operator may do either.
+    """
+    return _reply(call.client.quarantine(id, **space), "Quarantined", "is already quarantined")
+
+
 def _reply(written: Written, done: str, needless: str) -> Reply:
     memory, entry = [named(written.id), privacy(written.owner)], in_entry(written.entry)
     if written.result == "unchanged":
         return Reply(written, [["Unchanged: ", *memory, f" {needless}", entry]])
+    if written.result == "proposed":
+        outcome = (
+            f"Nothing has changed yet. `memvouch review {written.entry}` shows what becomes of it."
+        )
+        return Reply(written, [[wary("Proposed "), "a change to ", *memory, entry], outcome])
     return Reply(written, [[good(f"{done} "), *memory, entry]])
 
 

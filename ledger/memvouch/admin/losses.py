@@ -16,6 +16,7 @@ from memvouch.identity.retractions import note_retraction, noted_retractions
 from memvouch.identity.spaces import grantees_of
 from memvouch.location import Location
 from memvouch.log.checked import CheckedLog, Held
+from memvouch.log.proposals import drafts_of
 from memvouch.log.signing import Statement
 from memvouch.log.store import Store
 from memvouch.memory.erase import erase_through
@@ -149,8 +150,14 @@ def _narrow(handle: Handle, grant: Grant) -> None:
 def _erase(handle: Handle, log: CheckedLog, erase: Erase) -> None:
     era = log.keyring.eras[-1]
     held = (log.current(v.address(), min(era, (v.entry or 0) + 1)) for v in erase.versions)
-    if versions := [one.change.at(one.version) for one in held if one and not _is_gone(log, one)]:
-        erase_through(handle, versions, handle.author(OPERATOR))
+    versions = {
+        o.change.address(): o.change.at(o.version) for o in held if o and not _is_gone(log, o)
+    }
+    for draft in drafts_of(log, {version.address() for version in erase.versions}):
+        if not _is_gone(log, draft):
+            versions.setdefault(draft.change.address(), draft.change.at(None))
+    if versions:
+        erase_through(handle, list(versions.values()), handle.author(OPERATOR))
     for owner in filter(handle.store.state.agent, erase.spaces):
         Agents(handle).remove(owner, apply=True)
 

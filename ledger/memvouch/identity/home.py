@@ -18,6 +18,7 @@ class Home:
         self.own_ledger = self.folder / "ledger"
         self.settings = self.folder / "config.toml"
         self.pins = self.folder / "pins"
+        self.challenges = self.folder / "challenges"
         mounted = os.environ.get("MEMVOUCH_SECRETS")
         self.secrets = expand(mounted) if mounted else None  # keys and a pin, only ever read
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from memvouch.handle import Handle
 from memvouch.identity.keyfiles import KeyFolder
 from memvouch.notices import notify
-from memvouch.system.files import PRIVATE_FILE, PRIVATE_FOLDER, make_folder, replace_file
+from memvouch.system.files import PRIVATE_FOLDER, make_folder
 from memvouch.system.locks import locked
 
 
@@ -33,8 +33,3 @@ def noted_retractions(keys: KeyFolder) -> Iterator[tuple[int, bytes]]:
         index, _, entry = line.partition(b" ")
         if index.isdigit():
             yield int(index), entry
-
-
-def replace_retractions(keys: KeyFolder, entries: dict[int, bytes]) -> None:
-    lines = (b"\n%d %b" % item for item in sorted(entries.items()))
-    replace_file(_journal(keys), lines, PRIVATE_FILE)

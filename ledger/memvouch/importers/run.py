@@ -1,6 +1,7 @@
 """Writing what the readers found. A file lands whole or is refused; the rest go in regardless."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,18 +22,21 @@ from memvouch.memory.edits import (
     put,
     statements,
 )
+from memvouch.memory.gate import Gate
 from memvouch.memory.places import Where, destination
 from memvouch.memory.remember import merged, place_sentence
 from memvouch.pages.positions import keep_positions
 from memvouch.results import Imported, Refusal
 from memvouch.system.files import expand
 from memvouch_protocol.blobs import Content
-from memvouch_protocol.errors import Conflict, Malformed
+from memvouch_protocol.errors import Conflict, Denied, Malformed, Unsafe
+from memvouch_protocol.events import Propose, Write
 from memvouch_protocol.limits import MIB
 from memvouch_verifier.follower import Progress
 
 _BATCH_MEMORIES = 4096
 _BATCH_CHARS = 16 * MIB
+_ABOUT_THE_AUTHOR = ("E4", "E5", "W1", "S1")  # checks that every file would fail
 _BLANK = Content("", "")
 
 
@@ -41,6 +45,11 @@ class _Parcel(NamedTuple):
 
     found: list[Found]
     edits: list[Edit]
+    kind: type[Write | Propose]
+
+    def has_room(self, edits: list[Edit], kind: type[Write | Propose]) -> bool:
+        """A proposal holds one file, so that a reviewer can decide on each."""
+        return kind is self.kind is Write and len(self.edits) + len(edits) <= CHANGES_PER_ENTRY
 
 
 def import_paths(
@@ -67,7 +76,7 @@ def import_paths(
     named = {str(expand(path)) for path in paths}
     skipped = {r.path: r for r in run.refused if r.cause == NOT_A_NOTE and r.path not in named}
     refused = [refusal for refusal in run.refused if refusal.path not in skipped]
-    return Imported(run.written, run.unchanged, refused, list(skipped))
+    return Imported(run.written, run.unchanged, refused, list(skipped), run.proposed, run.proposals)
 
 
 def _batches(items: Iterable[Found | Refused]) -> Iterator[list[Found | Refused]]:
@@ -90,48 +99,72 @@ class _Import:
         self._handle = handle
         self._into = into
         self._taken: dict[str, tuple[str, int]] = {}  # by key: its origin, and a hash of its text
-        self.written = self.unchanged = 0
+        self.written = self.unchanged = self.proposed = 0
+        self.proposals: list[int] = []
         self.refused: list[Refusal] = []
         self.private: set[str] = set()
 
     def take(self, batch: Iterable[Found | Refused]) -> None:
         log = self._handle.log()
+        gate = Gate(log, self._handle.agent)
         parcels: list[_Parcel] = []
         for item in batch:
             if isinstance(item, Refused):
                 self.refused.append(Refusal(item.origin, item.cause, item.hint))
                 continue
-            try:
+            with self._refusing(item):
                 found = self._claim(log, item)
                 edits = self._edits(log, found)
-            except Malformed as error:
-                self.refused.append(Refusal(item.origin, error.message, error.hint))
-                continue
-            self.unchanged += len(item.memories) - len(edits)
-            if edits:
-                if not parcels or len(parcels[-1].edits) + len(edits) > CHANGES_PER_ENTRY:
-                    parcels.append(_Parcel([], []))
+                kind = Propose if gate.holds(edits) else Write
+                self.unchanged += len(item.memories) - len(edits)
                 self.private.update(filter(None, (edit.change.owner for edit in edits)))
-                parcels[-1].found.append(found)
-                parcels[-1].edits.extend(edits)
-        outcomes = self._handle.append_each(log, [statements(p.edits) for p in parcels])
-        for parcel, outcome in zip(parcels, outcomes, strict=True):
-            written = len(parcel.edits)
-            if isinstance(outcome, Conflict):
-                written = self._take_again(parcel)
-            elif not isinstance(outcome, range):
+                if kind is Propose and (entry := gate.same_proposal(edits)) is not None:
+                    self._count(len(edits), entry)
+                elif edits:
+                    if not parcels or not parcels[-1].has_room(edits, kind):
+                        parcels.append(_Parcel([], [], kind))
+                    parcels[-1].found.append(found)
+                    parcels[-1].edits.extend(edits)
+        groups = [statements(parcel.edits, kind=parcel.kind) for parcel in parcels]
+        for parcel, outcome in zip(parcels, self._handle.append_each(log, groups), strict=True):
+            if isinstance(outcome, range):
+                self._count(len(parcel.edits), outcome[0] if parcel.kind is Propose else None)
+            elif isinstance(outcome, Conflict | Denied | Malformed):
+                self._take_again(parcel)
+            else:
                 raise outcome
-            self.written += written
-            self.unchanged += len(parcel.edits) - written
 
-    def _take_again(self, parcel: _Parcel) -> int:
-        """Another writer changed one of these memories meanwhile."""
+    def _take_again(self, parcel: _Parcel) -> None:
+        """One at a time, since a rule refused one of them or another writer came between."""
+        self.unchanged += len(parcel.edits)
+        for found in parcel.found:
+            planned = self._edits(self._handle.log(), found)
+            self.unchanged -= len(planned)
 
-        def plan(log: CheckedLog) -> tuple[int, list[Edit]]:
-            edits = [edit for found in parcel.found for edit in self._edits(log, found)]
-            return len(edits), edits
+            def plan(log: CheckedLog, found: Found = found) -> tuple[int, list[Edit]]:
+                edits = self._edits(log, found)
+                return len(edits), edits
 
-        return commit(self._handle, plan)[0]
+            with self._refusing(found):
+                count, entry, proposed = commit(self._handle, plan)
+                self.unchanged += len(planned) - count
+                self._count(count, entry if proposed else None)
+
+    @contextmanager
+    def _refusing(self, found: Found) -> Iterator[None]:
+        try:
+            yield
+        except (Malformed, Unsafe, Denied) as error:
+            if error.check in _ABOUT_THE_AUTHOR:
+                raise
+            self.refused.append(Refusal(found.origin, error.message, error.hint))
+
+    def _count(self, memories: int, proposal: int | None) -> None:
+        if proposal is None:
+            self.written += memories
+        else:
+            self.proposed += memories
+            self.proposals.append(proposal)
 
     def _name(self, log: CheckedLog, memory_id: str) -> naming.Named:
         return destination(self._handle, log, naming.name(log.ledger, memory_id), self._where)

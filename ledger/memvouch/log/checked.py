@@ -16,7 +16,7 @@ from memvouch_protocol import merkle
 from memvouch_protocol.blobs import Blob, Bringer, check_stored, is_excused, open_blob
 from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint
 from memvouch_protocol.errors import Malformed, NotFound, Tampered, Unavailable
-from memvouch_protocol.events import Change, Entry, Seen, WriteEvent, decode_entry
+from memvouch_protocol.events import Change, Entry, ProposeEvent, Seen, WriteEvent, decode_entry
 from memvouch_protocol.state import SLOT_PREFIX, Row, SlotRow
 from memvouch_verifier.receipts import group_of
 from memvouch_verifier.trust import Keyring
@@ -146,7 +146,7 @@ class CheckedLog:
         """A memory's blob, and its exact plaintext."""
         origin = self.origin(held)
         change, event = origin.change, origin.entry.event
-        assert isinstance(event, WriteEvent)
+        assert isinstance(event, WriteEvent | ProposeEvent)
         if change.content != held.change.content:
             raise Tampered(f"Entry {held.version} keeps text that it does not name.", AUDIT_HINT)
         position = 0

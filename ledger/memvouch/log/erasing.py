@@ -12,17 +12,25 @@ from memvouch.log.environment import Transaction
 from memvouch.log.pack import GONE, Extent
 from memvouch.log.store import TIP_KEY, Store, Tables, decode_row, encode_row, entry_key, under
 from memvouch_protocol.blobs import brought_by
-from memvouch_protocol.events import Erase, WriteEvent, decode_entry
-from memvouch_protocol.state import SLOT_PREFIX, SlotRow, State
+from memvouch_protocol.events import Change, Erase, Event, RejectEvent, WriteEvent, decode_entry
+from memvouch_protocol.state import (
+    CLOSED_PREFIX,
+    OPEN_PREFIX,
+    SLOT_PREFIX,
+    ProposalRow,
+    SlotRow,
+    State,
+)
 
 BlobAt = tuple[int, int]
 """An entry, and the position of a blob among those that it brought."""
 
 
-def blobs_erased_by(transaction: Transaction, erase: Erase) -> Iterator[BlobAt]:
+def blobs_erased_by(transaction: Transaction, erase: Erase, index: int) -> Iterator[BlobAt]:
     tables = Tables(transaction.get)
     for version in erase.versions:
         yield from _blobs_through(tables, version.address(), version.entry)
+    yield from _proposed_for(transaction, {version.address() for version in erase.versions}, index)
     for owner in erase.spaces:
         if space := State(tables.row).space(owner):
             yield space.entry, 0
@@ -31,9 +39,27 @@ def blobs_erased_by(transaction: Transaction, erase: Erase) -> Iterator[BlobAt]:
                 yield from _blobs_through(tables, key.removeprefix(SLOT_PREFIX), row.version)
 
 
+def _proposed_for(transaction: Transaction, addresses: set[bytes], before: int) -> Iterator[BlobAt]:
+    tables = Tables(transaction.get)
+    for key, value in [*under(transaction, OPEN_PREFIX), *under(transaction, CLOSED_PREFIX)]:
+        index, row = int.from_bytes(key[1:]), decode_row(value)
+        if index < before and isinstance(row, ProposalRow) and addresses & {*row.addresses}:
+            for position, change in enumerate(brought_by(_event(tables, index))):
+                if isinstance(change, Change) and change.address() in addresses:
+                    yield index, position
+            if row.closed_in is not None and row.closed_in < before:
+                closing = _event(tables, row.closed_in)
+                if isinstance(closing, RejectEvent) and closing.body.reason:
+                    yield row.closed_in, 0
+
+
+def _event(tables: Tables, index: int) -> Event:
+    return decode_entry(tables.stored(index).data).event
+
+
 def _blobs_through(tables: Tables, address: bytes, version: int | None) -> Iterator[BlobAt]:
     while version is not None:
-        event = decode_entry(tables.stored(version).data).event
+        event = _event(tables, version)
         changes = event.body.changes if isinstance(event, WriteEvent) else ()
         change = next((change for change in changes if change.address() == address), None)
         if change is None:

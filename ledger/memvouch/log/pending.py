@@ -162,7 +162,7 @@ class PendingLog(Tables):
     def _erase(self, tip: Tip) -> Tip:
         blobs = list(self._superseded)
         for index, erase in self._erasures.items():
-            blobs += erasing.blobs_erased_by(self._transaction, erase)
+            blobs += erasing.blobs_erased_by(self._transaction, erase, index)
             # Nobody knows whose text the bytes that were set aside hold, so they go too.
             tip = replace(tip, set_aside=(), to_zero=tip.to_zero + tip.set_aside)
             if any(version.owner is None for version in erase.versions):

@@ -4,10 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
-from memvouch.log.checked import CheckedLog, Erased
+from memvouch.log.checked import CheckedLog, Erased, Held
 from memvouch_protocol import merkle
 from memvouch_protocol.errors import Malformed, Tampered
-from memvouch_protocol.events import AgentEvent, Entry, Event, Place, ReadEvent, Version, WriteEvent
+from memvouch_protocol.events import (
+    AgentEvent,
+    Entry,
+    Event,
+    Place,
+    ProposeEvent,
+    ReadEvent,
+    Version,
+    WriteEvent,
+)
 from memvouch_protocol.receipts import RECEIPT_VERSION, Disclosure, Query, Receipt, ReceiptEntry
 from memvouch_verifier.receipts import check_query, cited_by, group_of
 
@@ -53,7 +62,7 @@ def _check_query(entry: Entry, query: Query) -> None:
 
 def versions_in(index: int, event: Event) -> list[Version]:
     """What an entry wrote, or what it read and found."""
-    if isinstance(event, WriteEvent):
+    if isinstance(event, WriteEvent | ProposeEvent):
         return [change.at(index) for change in event.body.changes]
     if isinstance(event, ReadEvent):
         return [version for version in event.body.versions if version.entry is not None]
@@ -61,12 +70,12 @@ def versions_in(index: int, event: Event) -> list[Version]:
 
 
 def _disclosures(log: CheckedLog, index: int, addresses: Collection[bytes]) -> Iterable[Disclosure]:
-    event = log.entry(index).event
-    if addresses and isinstance(event, WriteEvent):
-        for position, change in enumerate(event.body.changes):
+    entry = log.entry(index)
+    if addresses and isinstance(entry.event, WriteEvent | ProposeEvent):
+        for position, change in enumerate(entry.event.body.changes):
             if change.address() in addresses:
                 with suppress(Erased):
-                    _, data = log.blob_and_bytes(log.held(change.address(), index))
+                    _, data = log.blob_and_bytes(Held(index, entry, change))
                     yield Disclosure(position, data.decode())
 
 

@@ -10,8 +10,9 @@ from memvouch.log.environment import Transaction
 from memvouch.log.pending import LogKeys, PendingLog
 from memvouch.log.store import REPLAY_HINT, Store, Tables, Tip
 from memvouch.system import clock
-from memvouch_protocol.blobs import brought_by, check_stored
+from memvouch_protocol.blobs import Blob, brought_by, check_stored
 from memvouch_protocol.checkpoints import open_checkpoint
+from memvouch_protocol.demands import check_demands
 from memvouch_protocol.errors import Malformed, MemvouchError, Tampered, Unavailable
 from memvouch_protocol.events import (
     SIGNING_PREFIX,
@@ -23,6 +24,7 @@ from memvouch_protocol.events import (
 )
 from memvouch_protocol.keys import is_signed
 from memvouch_protocol.merkle import Frontier, leaf_hash
+from memvouch_protocol.policy import Policy
 from memvouch_protocol.state import State
 
 _PARALLEL_FROM = 32  # signatures; below this, starting threads costs more than it saves
@@ -48,7 +50,9 @@ class _Ticket:
 
     def __init__(self, group: Group, signer: bytes | None) -> None:
         self.group = group
+        self.is_foreign = signer is None
         self.events: list[Event] = []
+        self.memories: list[Blob] = []  # those that are not sealed
         self.signers = [signer] * len(group)
         self.outcome: Outcome | None = None
 
@@ -77,9 +81,10 @@ class Sequencer:
         key, so that neither check need be repeated.
         """
         tickets = [_Ticket(group, own_key) for group in groups]
+        policy = self._store.state.policy()
         for ticket in tickets:
             try:
-                ticket.events = _decode(ticket.group, admit=own_key is None)
+                _decode(ticket, policy)
             except MemvouchError as refusal:
                 ticket.outcome = refusal
         accepted = [ticket for ticket in tickets if ticket.outcome is None]
@@ -96,7 +101,7 @@ class Sequencer:
     def found(self, genesis: Group) -> None:
         """Write the first entry of a new log."""
         ticket = _Ticket(genesis, None)
-        ticket.events = _decode(genesis, admit=True)
+        _decode(ticket, Policy())
 
         def work(transaction: Transaction) -> None:
             log = PendingLog(transaction, self._store.pack, Tip(b"", 0), Frontier(), None)
@@ -171,21 +176,21 @@ class Sequencer:
         return PendingLog(transaction, self._store.pack, tip, end.frontier, end.last)
 
 
-def _decode(group: Group, *, admit: bool) -> list[Event]:
-    """All the checks that need no state."""
-    events = [decode_event(signed.event) for signed in group]
-    parts = [(event.part.number, event.part.count) if event.part else (0, 1) for event in events]
+def _decode(ticket: _Ticket, policy: Policy) -> None:
+    """All the checks that need no lock."""
+    events = ticket.events = [decode_event(signed.event) for signed in ticket.group]
+    parts = [(e.part.number, e.part.count) if e.part else (0, 1) for e in events]
     if not parts or parts != [(number, len(parts)) for number in range(len(parts))]:
         raise Malformed("A group must be handed in whole and in order.", check="E10")
-    for event, signed in zip(events, group, strict=True):
+    for event, signed in zip(events, ticket.group, strict=True):
         bringers = brought_by(event)
         if len(bringers) != len(signed.blobs):
             raise Malformed("An event must come with each blob that it brings.", check="A4")
         for bringer, data in zip(bringers, signed.blobs, strict=True):
-            blob = check_stored(event.ledger, bringer, data)
-            if admit and blob is not None:
-                admit_blob(blob)
-    return events
+            if blob := check_stored(event.ledger, bringer, data):
+                ticket.memories.append(blob)
+                if ticket.is_foreign:
+                    admit_blob(blob, event, policy)
 
 
 def _first_result(log: PendingLog, ticket: _Ticket) -> range | None:
@@ -203,6 +208,8 @@ def _first_result(log: PendingLog, ticket: _Ticket) -> range | None:
 def _place(log: PendingLog, ticket: _Ticket, now: int) -> range:
     fresh_start = log.last is None or isinstance(ticket.events[0], EraEvent)
     time = now if log.last is None or fresh_start else max(now, log.last.time)
+    for blob in ticket.memories:
+        check_demands(log.state.policy(), blob)
     parts = zip(ticket.events, ticket.group, ticket.signers, strict=True)
     return log.append_whole(
         [(Entry(event, signed.sig, time), signed.blobs, signer) for event, signed, signer in parts]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memvouch.handle import Handle
 from memvouch.identity.retractions import note_retraction
 from memvouch.log.checked import CheckedLog, Held
+from memvouch.log.proposals import drafts_of
 from memvouch.log.signing import Author, Statement
 from memvouch.memory import naming
 from memvouch.memory.edits import Edit, commit, keep
@@ -15,7 +16,7 @@ from memvouch.memory.reading import missing
 from memvouch.results import Erasure
 from memvouch.views.scrubbing import finish_erasing
 from memvouch_protocol.errors import Conflict, Denied
-from memvouch_protocol.events import OPERATOR, Erase, Version, WriteEvent
+from memvouch_protocol.events import OPERATOR, Erase, Place, Version, WriteEvent
 from memvouch_protocol.ids import fold
 
 _MEMORIES_PER_ENTRY = 256
@@ -23,7 +24,7 @@ _MEMORIES_PER_ENTRY = 256
 
 class _Plan(NamedTuple):
     ids: list[str]
-    texts: list[Held]  # the versions that brought a blob which is still there
+    texts: list[Held]  # the versions and proposals that brought a blob which is still there
     through: list[Version]  # the last version to erase, under each id that the memory has had
 
 
@@ -31,15 +32,16 @@ def erase(handle: Handle, memory_id: str, where: Where, *, apply: bool) -> Erasu
     log = handle.log()
     _refuse_guessing(handle, log, memory_id, where)
     named, latest = find(handle, log, memory_id, where)
-    if latest is None:
+    plan = _plan(log, named.place, latest)
+    if latest is None and not plan.texts and log.store.state.erased(named.address) is None:
         raise missing(log, named, None)
     owner = named.place.owner
     if owner is not None and handle.agent not in (owner, OPERATOR):
         raise Denied(f"Only {owner} or the operator may erase in the private space of {owner}.")
-    plan = _plan(log, latest)
     _refuse_hand_edits(handle, log, plan.texts)
-    copies = list(_renamed_to(log, latest))
-    entry = None if plan.texts else log.erasure(latest)
+    copies = list(_renamed_to(log, latest)) if latest else []
+    earlier = log.store.state.erased(named.address)
+    entry = earlier.entry if earlier and not plan.texts else None
     if apply and plan.texts:
         own = all(version.owner == handle.agent for version in plan.through)
         entry = erase_through(handle, plan.through, handle.author(None if own else OPERATOR))
@@ -60,13 +62,14 @@ def _refuse_guessing(handle: Handle, log: CheckedLog, memory_id: str, where: Whe
         )
 
 
-def _plan(log: CheckedLog, latest: Held) -> _Plan:
-    versions = [held for held, _ in lineage(log, latest)]
-    texts = [held for held in versions if held.change.keeps is None and not log.erasure(held)]
-    last = {held.change.address(): held for held in versions}
+def _plan(log: CheckedLog, place: Place, latest: Held | None) -> _Plan:
+    versions = [held for held, _ in lineage(log, latest)] if latest else []
+    last = {place.address(): place.at(None)}
+    last.update({held.change.address(): held.change.at(held.version) for held in versions})
+    brought = [*(held for held in versions if held.change.keeps is None), *drafts_of(log, last)]
+    texts = sorted((held for held in brought if not log.erasure(held)), key=lambda h: h.version)
     through = [last[address] for address in dict.fromkeys(held.change.address() for held in texts)]
-    ids = list(dict.fromkeys(shown_id(log, held) for held in texts))
-    return _Plan(ids, texts, [held.change.at(held.version) for held in through])
+    return _Plan(list(dict.fromkeys(shown_id(log, held) for held in texts)), texts, through)
 
 
 def _renamed_to(log: CheckedLog, latest: Held) -> Iterator[str]:

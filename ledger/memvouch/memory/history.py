@@ -10,7 +10,7 @@ import msgspec
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory.naming import Named
-from memvouch.memory.places import Where, find, is_active
+from memvouch.memory.places import Where, find, is_active, is_quarantined
 from memvouch.memory.reading import missing
 from memvouch.results import Action, Digest, LogEntry, Revision
 from memvouch_protocol.blobs import Content
@@ -23,7 +23,9 @@ from memvouch_protocol.events import (
     GenesisEvent,
     GrantEvent,
     PolicyEvent,
+    ProposeEvent,
     ReadEvent,
+    RejectEvent,
     WriteEvent,
 )
 
@@ -36,6 +38,12 @@ def history(handle: Handle, memory_id: str, where: Where) -> list[Revision]:
     named, latest = find(handle, log, memory_id, where)
     if latest is None:
         raise missing(log, named, None)
+    if is_quarantined(latest) and handle.enrolled(handle.agent).enrolment.role in (
+        "agent",
+        "reader",
+        "registrar",
+    ):
+        raise missing(log, named, latest)
     # A rename back to an earlier id is met twice, and the side that it leads to stands for it.
     steps = sorted(lineage(log, latest), key=lambda step: (step[0].version, is_active(step[0])))
     return [_revision(log, named, *step) for step in {s[0].version: s for s in steps}.values()]
@@ -73,6 +81,8 @@ def _revision(log: CheckedLog, named: Named, held: Held, before: Held | None) ->
         action = held.change.status
     elif before is None:
         action = "created"
+    elif held.change.keeps is not None and held.change.locked != before.change.locked:
+        action = "locked" if held.change.locked else "unlocked"
     elif held.change.keeps is not None:
         action = "restored"
     elif before.change.slot != held.change.slot or (old and memory and old.id != memory.id):
@@ -139,6 +149,15 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
         statuses = {held.change.status for held in versions}
         moved = len(versions) == 2 and renamed_from(log, versions[1]) is not None
         summary = "forgot" if statuses == {"forgotten"} else "renamed" if moved else "wrote"
+        if statuses == {"quarantined"}:
+            summary = "quarantined"
+        if event.body.approves is not None:
+            summary = f"approved proposal {event.body.approves}, and {summary}"
+    elif isinstance(event, ProposeEvent):
+        versions = [Held(index, entry, change) for change in event.body.changes]
+        summary = "proposed"
+    elif isinstance(event, RejectEvent):
+        summary = f"rejected proposal {event.body.proposal}"
     elif isinstance(event, ReadEvent):
         found = (v for v in event.body.versions if v.entry is not None)
         versions = [log.held(v.address(), v.entry or 0) for v in found]
@@ -151,7 +170,7 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
         summary = f"{'changed the key of' if event.body.epoch else 'opened'} the space of {owner}"
         summary += f", shared with {', '.join(grantees)}" * bool(grantees)
     elif isinstance(event, EraseEvent):
-        versions = [log.held(v.address(), v.entry or 0) for v in event.body.versions]
+        versions = [log.held(v.address(), v.entry) for v in event.body.versions if v.entry]
         summary = " ".join(["erased", *(f"the space of {owner}" for owner in event.body.spaces)])
     elif isinstance(event, EraEvent):
         lost = event.body.left.size - event.seen.size
@@ -170,7 +189,7 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
         run=event.run.hex() if event.run else None,
         summary=summary,
         ids=[shown_id(log, held) for held in versions],
-        based_on=list(event.body.based_on) if isinstance(event, WriteEvent) else [],
+        based_on=list(event.body.based_on) if isinstance(event, WriteEvent | ProposeEvent) else [],
     )
 
 

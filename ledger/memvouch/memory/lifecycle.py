@@ -1,29 +1,46 @@
-"""Forgetting, restoring and renaming. Each is one more write, and can itself be undone."""
-
-from collections.abc import Callable
+"""Forgetting, restoring, renaming, locking and quarantining. Each write can itself be undone."""
 
 from msgspec.structs import replace
 
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
-from memvouch.memory.edits import Edit, commit, keep, new_layout, put
+from memvouch.memory.edits import Edit, keep, new_layout, put
 from memvouch.memory.naming import Named
-from memvouch.memory.places import Where, destination, find
+from memvouch.memory.places import Where, destination, find, is_active
+from memvouch.memory.plans import Plan
 from memvouch.memory.reading import missing
 from memvouch.results import Written
 from memvouch_protocol.errors import Conflict, NotFound
+from memvouch_protocol.events import Status
+from memvouch_protocol.rules.folders import append_only
 
 
-def forget(handle: Handle, memory_id: str, where: Where) -> Written:
-    def plan(log: CheckedLog, named: Named, held: Held) -> list[Edit]:
-        return [] if held.change.status == "forgotten" else [keep(held, held, "forgotten")]
+def forgetting(handle: Handle, memory_id: str, where: Where) -> Plan:
+    def plan(log: CheckedLog) -> tuple[Written, list[Edit]]:
+        named, held = _existing(handle, log, memory_id, where)
+        _refuse_append_only(log, held)
+        return _marked(named, held, "forgotten")
 
-    return _edit(handle, memory_id, where, plan)
+    return plan
 
 
-def restore(handle: Handle, memory_id: str, version: int | None, where: Where) -> Written:
-    def plan(log: CheckedLog, named: Named, held: Held) -> list[Edit]:
+def quarantining(handle: Handle, memory_id: str, where: Where) -> Plan:
+    return lambda log: _marked(*_with_text(handle, log, memory_id, where), "quarantined")
+
+
+def locking(handle: Handle, memory_id: str, where: Where, locked: bool) -> Plan:
+    def plan(log: CheckedLog) -> tuple[Written, list[Edit]]:
+        named, held = _with_text(handle, log, memory_id, where)
+        edits = [keep(held, held, held.change.status, locked)] * (held.change.locked != locked)
+        return _as_it_is(named, held), edits
+
+    return plan
+
+
+def restoring(handle: Handle, memory_id: str, version: int | None, where: Where) -> Plan:
+    def plan(log: CheckedLog) -> tuple[Written, list[Edit]]:
+        named, held = _existing(handle, log, memory_id, where)
         source = held if version is None else log.current(named.address, log.size_after(version))
         if source is None:
             raise NotFound(
@@ -31,51 +48,63 @@ def restore(handle: Handle, memory_id: str, version: int | None, where: Where) -
                 "`memvouch history` lists its versions.",
             )
         log.blob(source)  # its text must still be there
-        if held.change.status == "active" and source.change.content == held.change.content:
-            return []
-        return [keep(source, held, "active")]
+        same = is_active(held) and source.change.content == held.change.content
+        return _as_it_is(named, held), [] if same else [keep(source, held, "active")]
 
-    return _edit(handle, memory_id, where, plan)
+    return plan
 
 
-def rename(handle: Handle, memory_id: str, new_id: str, where: Where) -> Written:
+def renaming(handle: Handle, memory_id: str, new_id: str, where: Where) -> Plan:
     """A memory stays in its space, unless it is shared and its new folder is private."""
-    target = wanted = naming.name(handle.ledger, new_id)
+    wanted = naming.name(handle.ledger, new_id)
 
-    def plan(log: CheckedLog, named: Named, held: Held) -> list[Edit]:
-        if held.change.status != "active":
+    def plan(log: CheckedLog) -> tuple[Written, list[Edit]]:
+        named, held = _existing(handle, log, memory_id, where)
+        if not is_active(held):
             raise missing(log, named, held)
-        nonlocal target
+        _refuse_append_only(log, held)
         target = destination(handle, log, wanted, Where(named.place.owner))
-        old = log.blob(held).memory
+        old, written = log.blob(held).memory, _as_it_is(target, held)
         memory = replace(old, id=target.id)
         if target.address == named.address:  # only the spelling changes
-            return [] if memory == old else [put(target, memory, held, [held])]
+            return written, [] if memory == old else [put(target, memory, held, [held])]
         there = log.current(target.address)
         if there is not None and there.change.status != "forgotten":
             raise Conflict(f"{target.id} already exists.", "Forget it first, or choose another id.")
         if target.key.partition("#")[0] != named.key.partition("#")[0]:
             # Its place in the old page means nothing here.
             memory = replace(memory, layout=new_layout(log, target))
-        return [keep(held, held, "forgotten"), put(target, memory, there, [held])]
+        moved = put(target, memory, there, [held])
+        moved = moved._replace(change=replace(moved.change, locked=held.change.locked))
+        return written, [keep(held, held, "forgotten", locked=False), moved]
 
-    written = _edit(handle, memory_id, where, plan)
-    return replace(written, id=target.id, owner=target.place.owner)
+    return plan
 
 
-def _edit(
-    handle: Handle,
-    memory_id: str,
-    where: Where,
-    plan: Callable[[CheckedLog, Named, Held], list[Edit]],
-) -> Written:
-    def plan_existing(log: CheckedLog) -> tuple[Written, list[Edit]]:
-        named, held = find(handle, log, memory_id, where)
-        if held is None:
-            raise missing(log, named, None)
-        return Written(named.id, held.version, "unchanged", named.place.owner), plan(
-            log, named, held
-        )
+def _existing(handle: Handle, log: CheckedLog, memory_id: str, where: Where) -> tuple[Named, Held]:
+    named, held = find(handle, log, memory_id, where)
+    if held is None:
+        raise missing(log, named, None)
+    return named, held
 
-    written, entry = commit(handle, plan_existing)
-    return written if entry is None else replace(written, entry=entry, result="written")
+
+def _with_text(handle: Handle, log: CheckedLog, memory_id: str, where: Where) -> tuple[Named, Held]:
+    named, held = _existing(handle, log, memory_id, where)
+    if log.erasure(held):
+        raise missing(log, named, held)
+    return named, held
+
+
+def _refuse_append_only(log: CheckedLog, held: Held) -> None:
+    """The rules let a moderator do it, but that is for a rollback or an erasure."""
+    folder = held.change.folder
+    if is_active(held) and log.store.state.policy().folder(folder).append_only:
+        raise append_only(folder)
+
+
+def _marked(named: Named, held: Held, status: Status) -> tuple[Written, list[Edit]]:
+    return _as_it_is(named, held), [keep(held, held, status)] * (held.change.status != status)
+
+
+def _as_it_is(named: Named, held: Held) -> Written:
+    return Written(named.id, held.version, "unchanged", named.place.owner)

@@ -109,3 +109,7 @@ def _means_own(handle: Handle, log: CheckedLog, named: Named) -> bool:
 
 def is_active(held: Held | None) -> bool:
     return held is not None and held.change.status == "active"
+
+
+def is_quarantined(held: Held) -> bool:
+    return held.change.status == "quarantined"

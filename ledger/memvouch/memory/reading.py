@@ -1,53 +1,105 @@
 """`get`, `recall` and `list`. The first two leave a signed record of what was returned."""
 
 import hmac
-from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
+from memvouch.challenges import parse_challenge
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.signing import Statement
 from memvouch.memory import naming
+from memvouch.memory.branch_notes import BRANCHES, own_branch
 from memvouch.memory.naming import Named
-from memvouch.memory.places import Where, find, is_active, owners
+from memvouch.memory.places import Where, find, is_active, is_quarantined, owners
 from memvouch.notices import notify
 from memvouch.results import Got, Memory, Recalled, Summary
-from memvouch.views.search import search
-from memvouch_protocol.blobs import Content, query_commitment
+from memvouch.views.search import Scope, search
+from memvouch_protocol.blobs import Content, Layout, query_commitment
 from memvouch_protocol.errors import Malformed, NotFound
-from memvouch_protocol.events import Read, Version, folder_address
+from memvouch_protocol.events import Head, Read, folder_address
 from memvouch_protocol.ids import folder_of
 from memvouch_protocol.limits import MAX_QUERY_CHARS, MAX_RESULTS
 from memvouch_protocol.receipts import Query
 
-_VERSIONS_PER_ENTRY = 256  # fits an entry even with the longest names
+# Together these fit an entry, even with the longest names.
+_VERSIONS_PER_ENTRY, _HEADS_PER_ENTRY = 224, 64
 
 
-def get(handle: Handle, memory_id: str, where: Where, *, at: int | None, peek: bool) -> Got:
+def get(
+    handle: Handle,
+    memory_id: str,
+    where: Where,
+    *,
+    at: int | None,
+    peek: bool,
+    challenge: str | None = None,
+) -> Got:
+    asked = _challenge(challenge, peek)
     log = handle.log()
     size = log.size_after(at)
     named, held = find(handle, log, memory_id, where, size)
-    memory = _memory(held, log.blob(held).memory) if held and is_active(held) else None
+    state, place = log.store.state, named.place
+    if at is not None and (now := log.current(named.address)) and is_quarantined(now):
+        raise missing(log, named, now)
+    parts = [held] if held and is_active(held) else []
+    if state.policy().folder(place.folder).append_only and "#" not in named.key:
+        parts += _sections(handle, log, named, size)
+    memory = _joined(log, named, parts) if parts else None
     # Finding nothing is a read too: an agent can prove that it looked. But a folder's name would
     # stay in the log for good, so a look in one that does not exist leaves it out.
-    state, place = log.store.state, named.place
     exists = place.folder in state.policy().folders or state.head(place.owner, place.folder)
-    versions = [place.at(held and held.version)] if exists else []
-    entry = None if peek else record(handle, log, versions, size)
+    versions = [part.change.at(part.version) for part in parts]
+    read = Read(
+        tuple(versions or [place.at(held and held.version)] * bool(exists)), challenge=asked
+    )
+    entry = None if peek else record(handle, log, read, size)
     if memory is None:
         raise missing(log, named, held, entry)
     return Got(memory, entry)
 
 
+def _sections(handle: Handle, log: CheckedLog, page: Named, size: int) -> list[Held]:
+    """What has been appended to a page in an append-only folder, in order."""
+    with handle.catalog_of(page.place.owner).current() as (connection, _):
+        rows = connection.execute(
+            "SELECT address FROM memories WHERE page = ?1 AND key != ?1 ORDER BY number",
+            (page.key,),
+        ).fetchall()
+    versions = (log.current(address, size) for (address,) in rows)
+    found = [(log.blob(held), held) for held in versions if held and is_active(held)]
+    found.sort(key=lambda one: (one[0].memory.layout or Layout()).position)
+    return [held for blob, held in found if blob.key.startswith(f"{page.key}#")]
+
+
+def _joined(log: CheckedLog, named: Named, parts: list[Held]) -> Memory:
+    first, *rest = (log.blob(part).memory for part in parts)
+    if rest or ("#" in first.id and "#" not in named.key):
+        text = "\n".join(memory.text for memory in (first, *rest))
+        first = replace(first, id=first.id.partition("#")[0], text=text)
+    return _memory(parts[-1], first)
+
+
 def recall(
-    handle: Handle, query: str, where: Where, *, k: int, folder: str | None, peek: bool
+    handle: Handle,
+    query: str,
+    where: Where,
+    *,
+    k: int,
+    folder: str | None,
+    peek: bool,
+    challenge: str | None = None,
 ) -> Recalled:
-    query = _checked_query(query)
+    query, asked = _checked_query(query), _challenge(challenge, peek)
     if type(k) is not int or not 0 < k <= MAX_RESULTS:
         raise Malformed(f"The number of results must be from 1 to {MAX_RESULTS:,}.")
     scope = None if folder is None else naming.scope_of(folder)
-    spaces = owners(handle, where)
-    matches = search([handle.catalog_of(owner) for owner in spaces], query, k, scope)
+    spaces, before = owners(handle, where), handle.log()
+    state = before.store.state
+    has_notes = scope is None and any(state.head(owner, BRANCHES) for owner in spaces)
+    within = Scope(scope, own_branch() if has_notes else None)
+    matches = search([handle.catalog_of(owner) for owner in spaces], query, k, within)
     log = handle.log()
     memories, versions = [], []
     for address, score in matches:
@@ -57,7 +109,27 @@ def recall(
             if blob and (scope is None or naming.is_within(blob.key, scope)):
                 memories.append(_memory(held, blob.memory, score))
                 versions.append(held.change.at(held.version))
-    return Recalled(memories, None if peek else record(handle, log, versions, log.size, query))
+    if peek:
+        return Recalled(memories, None)
+    read = Read(tuple(versions), _heads(before, spaces, scope), challenge=asked)
+    return Recalled(memories, record(handle, log, read, log.size, query))
+
+
+def _heads(log: CheckedLog, spaces: list[str | None], scope: str | None) -> tuple[Head, ...]:
+    """The grounded folders that a search covered, unless they changed while it ran."""
+    state = log.store.state
+    grounded = [name for name, folder in state.policy().folders.items() if folder.grounded]
+    names = [name for name in grounded if scope is None or folder_of(scope) == name]
+    heads = (Head(name, owner, state.head(owner, name)) for owner in spaces for name in names)
+    return tuple(head for head in heads if (head.entry or 0) < log.size)[:_HEADS_PER_ENTRY]
+
+
+def _challenge(typed: str | None, peek: bool) -> bytes | None:
+    if typed is None:
+        return None
+    if peek:
+        raise Malformed("A peek leaves no entry to answer a challenge.", "Read without peeking.")
+    return parse_challenge(typed)
 
 
 def list_memories(
@@ -77,22 +149,18 @@ def list_memories(
 
 
 def record(
-    handle: Handle,
-    log: CheckedLog,
-    versions: Sequence[Version],
-    size: int,
-    query: str | None = None,
+    handle: Handle, log: CheckedLog, read: Read, size: int, query: str | None = None
 ) -> int | None:
-    """Append a read of these versions, as they stood when the log had `size` entries."""
+    """Append a read, of any length, of memories as they stood when the log had `size` entries."""
     if handle.read_only:
         notify("The ledger is read-only, so this read was not recorded.")
         return None
     salted = None if query is None else salt_query(handle, query)
     committed = query_commitment(salted.salt, salted.text) if salted else None
-    at = size if size < log.size else None
+    read = replace(read, at=size if size < log.size else None, query=committed)
     parts = [
-        Statement(Read(tuple(versions[start : start + _VERSIONS_PER_ENTRY]), at, committed))
-        for start in range(0, len(versions) or 1, _VERSIONS_PER_ENTRY)
+        Statement(replace(read, versions=read.versions[start : start + _VERSIONS_PER_ENTRY]))
+        for start in range(0, len(read.versions) or 1, _VERSIONS_PER_ENTRY)
     ]
     return handle.append(log, parts)[-1]
 
@@ -121,7 +189,8 @@ def missing(log: CheckedLog, named: Named, held: Held | None, entry: int | None 
         message = f"{named.id} was erased in entry {erasure}."
         return NotFound(message, "Erasure cannot be undone.", entry=entry)
     message = f"{named.id} was {held.change.status} in entry {held.version}."
-    return NotFound(message, "`memvouch restore` brings it back.", entry=entry)
+    who = ", as a moderator or the operator," if is_quarantined(held) else ""
+    return NotFound(message, f"`memvouch restore`{who} brings it back.", entry=entry)
 
 
 def _memory(held: Held, content: Content, score: float | None = None) -> Memory:
@@ -140,6 +209,7 @@ def _fields(held: Held, content: Content) -> dict[str, Any]:
         "weight": content.weight,
         "metadata": content.metadata,
         "status": held.change.status,
+        "locked": held.change.locked,
         "author": held.entry.event.author,
         "version": held.version,
         "time": held.entry.time,

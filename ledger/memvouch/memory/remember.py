@@ -1,5 +1,7 @@
 """`remember`: storing a memory, replacing one, or adding to one."""
 
+import os
+import time
 from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import Any
@@ -10,23 +12,17 @@ from memvouch.admission import admit
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
-from memvouch.memory.edits import Basis, Edit, commit, is_same, new_layout, put
+from memvouch.memory.edits import Edit, is_same, new_layout, put
 from memvouch.memory.naming import Named
 from memvouch.memory.places import Where, destination
-from memvouch.results import Got, Recalled, Written
+from memvouch.memory.plans import Plan
+from memvouch.results import Written
 from memvouch.system import clock
 from memvouch.views.catalog import Catalog
-from memvouch_protocol import canonical
 from memvouch_protocol.blobs import Content
 from memvouch_protocol.errors import Conflict, Malformed
-from memvouch_protocol.events import ReadEvent, decode_entry
+from memvouch_protocol.events import decode_entry
 from memvouch_protocol.ids import fold
-from memvouch_protocol.limits import KIB, MAX_ENTRY_BYTES, MAX_LABELS
-from memvouch_verifier.receipts import group_of
-
-Reads = Iterable[Got | Recalled | int]
-
-_BASIS_BYTES = MAX_ENTRY_BYTES - 2 * KIB  # the rest is for the change and the envelope
 
 
 def given_fields(
@@ -60,7 +56,7 @@ def _labels(given: Iterable[str] | None) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(filter(None, map(str.strip, labels))))
 
 
-def remember(
+def remembering(
     handle: Handle,
     text: str,
     *,
@@ -69,10 +65,8 @@ def remember(
     where: Where,
     fields: dict[str, Any],
     append: bool,
-    based_on: Reads,
-    strict: bool,
     if_version: int | None,
-) -> Written:
+) -> Plan:
     """`fields` holds those of the title, tags and so on that the caller gave."""
     if memory_id is None and (append or if_version is not None):
         raise Malformed("Appending, or checking a version, needs an id.", "Give the memory's id.")
@@ -87,6 +81,8 @@ def remember(
         else:
             named = destination(handle, log, naming.name(log.ledger, memory_id, folder), where)
             prev = log.current(named.address)
+            if append and prev and log.store.state.policy().folder(named.place.folder).append_only:
+                named, prev = _next_section(log, named), None
         active = prev if prev and prev.change.status == "active" else None
         if if_version is not None and if_version != (active.version if active else 0):
             now = f"at version {active.version}" if active else "absent"
@@ -110,8 +106,14 @@ def remember(
         written = Written(memory.id, log.size, "written", named.place.owner)
         return written, [put(named, memory, prev, carries)]
 
-    written, entry = commit(handle, plan, basis_of(handle, based_on, strict=strict))
-    return written if entry is None else replace(written, entry=entry)
+    return plan
+
+
+def _next_section(log: CheckedLog, named: Named) -> Named:
+    """Where nothing may change, appending adds a section to the page."""
+    stamp = time.strftime("%H%M%S", time.gmtime(clock.now() // 1000))
+    section = f"{named.id}{'-' if '#' in named.key else '#'}{stamp}-{os.urandom(3).hex()}"
+    return naming.name(log.ledger, section).within(named.space, log.ledger)
 
 
 def merged(old: Content, fields: dict[str, Any], text: str) -> Content:
@@ -172,29 +174,3 @@ def _earlier_months(catalog: Catalog, log: CheckedLog, name: str, month: str) ->
             (name,),
         )
         return sorted(key for (key,) in rows)
-
-
-def basis_of(handle: Handle, based_on: Reads, *, strict: bool) -> Basis:
-    indexes = set()
-    for read in [based_on] if isinstance(based_on, Got | Recalled | int) else based_on:
-        index = read.entry if isinstance(read, Got | Recalled) else read
-        if index is None:
-            raise Malformed("A write cannot be based on a peek.", "Read without peeking.")
-        indexes.add(index)
-    if len(indexes) > MAX_LABELS:
-        raise Malformed(f"A write can be based on at most {MAX_LABELS} reads.", "Name fewer.")
-    if not indexes:
-        if strict:
-            raise Malformed("A strict write needs reads to hold it to.", "Say what it is based on.")
-        return Basis()
-    log = handle.log()
-    parts = {part for index in indexes for part in group_of(index, log.entry(index))}
-    events = (log.entry(part).event for part in sorted(parts) if strict)
-    seen = (v for event in events if isinstance(event, ReadEvent) for v in event.body.versions)
-    basis = Basis(tuple(sorted(indexes)), tuple(dict.fromkeys(seen)))
-    if len(canonical.encode(basis)) > _BASIS_BYTES:
-        raise Malformed(
-            f"Those reads returned {len(basis.expect):,} memories: too many for a strict write.",
-            "Recall fewer, or write without strict.",
-        )
-    return basis

@@ -39,8 +39,8 @@ class Unread(Struct, frozen=True):
 class Scanned(Struct, frozen=True):
     scanned: int  # memories or files
     findings: list[Located]
-    skipped: list[str] = []  # noqa: RUF012 (binary files and links that were not followed)
-    unread: list[Unread] = []  # noqa: RUF012 (files that may hold text, so the scan has a gap)
+    skipped: list[str] = []
+    unread: list[Unread] = []
 
 
 def scan_ledger(handle: "Handle", progress: Progress | None = None) -> Scanned:

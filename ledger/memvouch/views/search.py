@@ -14,10 +14,15 @@ _RANKED = (
 )
 # A query of punctuation alone has no words, so it is looked for as it stands.
 _LITERAL = "SELECT rowid AS number, 1.0 AS score FROM words WHERE instr(text, :match)"
-_WITHIN = "(key = :scope OR substr(key, 1, length(:scope) + 1) IN (:scope || '/', :scope || '#'))"
-
-
+_WITHIN = "(key = {0} OR substr(key, 1, length({0}) + 1) IN ({0} || '/', {0} || '#'))"
+_IN_SCOPE = f"""(:folder IS NULL OR {_WITHIN.format(":folder")})
+    AND (:branch IS NULL OR folder != 'branches' OR {_WITHIN.format(":branch")})"""
 _CANDIDATES = 4  # times the number wanted, from each catalog that is blended
+
+
+class Scope(NamedTuple):
+    folder: str | None = None  # the key that all matches begin with
+    branch: str | None = None  # the same, for those among the notes of branches
 
 
 class _Match(NamedTuple):
@@ -27,9 +32,9 @@ class _Match(NamedTuple):
 
 
 def search(
-    catalogs: Sequence[Catalog], query: str, limit: int, scope: str | None
+    catalogs: Sequence[Catalog], query: str, limit: int, scope: Scope
 ) -> list[tuple[bytes, float]]:
-    """The addresses of the best matches, with their scores. `scope` is the key of a folder.
+    """The addresses of the best matches, with their scores.
 
     A word's weight depends on how rare it is, so the scores of two catalogs cannot be compared.
     Where private memories match, all are scored again as if one catalog held them.
@@ -75,21 +80,19 @@ class _Blend:
         return sorted(scores, key=lambda scored: -scored[1])
 
 
-def _best(
-    connection: sqlite3.Connection, query: str, limit: int, scope: str | None
-) -> list[_Match]:
+def _best(connection: sqlite3.Connection, query: str, limit: int, scope: Scope) -> list[_Match]:
     match = terms.match_expression(query)
     matches = _RANKED if match else _LITERAL
     best = "ORDER BY score DESC, number DESC LIMIT :limit"
-    if scope is None:  # then only the winners need to be looked up
+    if scope == Scope():  # then only the winners need to be looked up
         sql = f"""SELECT number, address, score FROM ({matches} {best})
             JOIN memories USING (number) {best}"""
     else:
         sql = f"""SELECT number, address, score FROM ({matches}) CROSS JOIN memories USING (number)
-            WHERE {_WITHIN} {best}"""
+            WHERE {_IN_SCOPE} {best}"""
     parameters = {
         "match": match or terms.indexable(query).strip() or query,
         "limit": limit,
-        "scope": scope,
+        **scope._asdict(),
     }
     return [_Match(*row) for row in connection.execute(sql, parameters)]

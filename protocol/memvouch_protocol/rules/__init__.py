@@ -14,10 +14,12 @@ from memvouch_protocol.events import (
     GenesisEvent,
     GrantEvent,
     PolicyEvent,
+    ProposeEvent,
     ReadEvent,
+    RejectEvent,
     WriteEvent,
 )
-from memvouch_protocol.rules import agents, envelope, erasure, memories, operator, spaces
+from memvouch_protocol.rules import agents, envelope, erasure, operator, reads, review, spaces
 from memvouch_protocol.state import Effects, Log
 
 
@@ -31,10 +33,15 @@ def apply(log: Log, entry: Entry, signer: bytes | None = None) -> Effects:
         return operator.genesis(log, entry, event)
     author = envelope.authenticate(log, entry, signer)
     effects = envelope.admit(log, entry)
+    role = author.enrolment.role
     if isinstance(event, WriteEvent):
-        memories.write(log, event, author, effects)
+        review.write(log, event, entry.time, role, effects)
     elif isinstance(event, ReadEvent):
-        memories.read(log, event)
+        reads.read(log, event, entry.time, effects)
+    elif isinstance(event, ProposeEvent):
+        review.propose(log, event, entry.time, role, effects)
+    elif isinstance(event, RejectEvent):
+        review.reject(log, event, entry.time, role, effects)
     elif isinstance(event, AgentEvent):
         agents.agent(log, event, author, effects)
     elif isinstance(event, GrantEvent):

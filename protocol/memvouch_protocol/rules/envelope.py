@@ -1,7 +1,15 @@
 """The rules that every event must meet, whatever its kind."""
 
 from memvouch_protocol.errors import Conflict, Denied, Malformed, Tampered, Untrusted
-from memvouch_protocol.events import Entry, EraEvent, Event, ReadEvent, WriteEvent, signed_message
+from memvouch_protocol.events import (
+    Entry,
+    EraEvent,
+    Event,
+    ProposeEvent,
+    ReadEvent,
+    WriteEvent,
+    signed_message,
+)
 from memvouch_protocol.keys import is_signed
 from memvouch_protocol.limits import EVENT_WINDOW_MS
 from memvouch_protocol.state import (
@@ -86,7 +94,7 @@ def _next_group(log: Log, event: Event) -> GroupRow | None:
     if group is None:
         if part is None:
             return None
-        if part.number == 0 and isinstance(event, WriteEvent | ReadEvent):
+        if part.number == 0 and isinstance(event, WriteEvent | ProposeEvent | ReadEvent):
             return GroupRow(log.size, part)
     elif part is not None and log.last is not None:
         in_order = (part.group, part.number - 1, part.count) == (
@@ -97,7 +105,8 @@ def _next_group(log: Log, event: Event) -> GroupRow | None:
         if in_order and _shared_by_group(event) == _shared_by_group(log.last.event):
             return GroupRow(group.start, part) if part.number + 1 < part.count else None
     raise Malformed(
-        "A group must be whole and in order, and be one author's write or read.", check="E10"
+        "A group must be whole and in order, and be one author's write, proposal or read.",
+        check="E10",
     )
 
 

@@ -50,19 +50,14 @@ def check_eraser(event: EraseEvent) -> None:
 
 
 def _erase_through(log: Log, version: Version, seen: int, effects: Effects) -> None:
+    """With no version, only what was proposed for the memory goes."""
     state, address, through = log.state, version.address(), version.entry
     current, before = state.slot(address), state.erased(address)
-    if (
-        through is None
-        or through >= seen
-        or current is None
-        or state.version(address, through) is None
-        or erased_key(address) in effects
+    if erased_key(address) in effects or (
+        through is not None and (through >= seen or state.version(address, through) is None)
     ):
         raise Malformed("The erasure repeats a memory, or names no version of it.", check="X2")
-    if current.origin <= through and current.status != "forgotten":
+    if current is not None and current.origin <= (through or 0) and current.status != "forgotten":
         raise Conflict("Text that is in use cannot be erased.", "Forget it first.", check="X3")
-    if before is None or before.through < through:
-        effects[erased_key(address)] = ErasedRow(through, log.size)
-    else:
-        effects[erased_key(address)] = before
+    through = max(through or 0, before.through if before else 0)
+    effects[erased_key(address)] = ErasedRow(through, log.size)

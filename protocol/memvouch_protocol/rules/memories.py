@@ -1,16 +1,14 @@
-"""The rules for `write` and `read`."""
+"""The rules that the changes of a `write` or a `propose` must meet, whatever the policy."""
 
 from memvouch_protocol.errors import Conflict, Denied, Malformed
-from memvouch_protocol.events import Change, ReadEvent, Version, WriteEvent
-from memvouch_protocol.rules import spaces
+from memvouch_protocol.events import Change, ProposeEvent, Role, WriteEvent
+from memvouch_protocol.rules import folders, spaces
 from memvouch_protocol.state import (
-    AgentRow,
     Effects,
-    IndexRow,
+    FolderRow,
     Log,
     PastRow,
     SlotRow,
-    State,
     head_key,
     past_key,
     slot_key,
@@ -19,14 +17,17 @@ from memvouch_protocol.state import (
 _READ_AGAIN = "Read it again, then retry."
 
 
-def write(log: Log, event: WriteEvent, author: AgentRow, effects: Effects) -> None:
+def change_memories(log: Log, event: WriteEvent | ProposeEvent, role: Role) -> Effects:
+    """The rows of the memories and their folders, once these changes have landed."""
     body, state, seen = event.body, log.state, event.seen.size
-    if author.enrolment.role in ("reader", "registrar"):
+    if role in ("reader", "registrar"):
         raise Denied(
-            f"{event.author} is a {author.enrolment.role}, and may not write.",
+            f"{event.author} is a {role}, and may not write.",
             "Act as an agent that may.",
             check="W1",
         )
+    if not body.changes and (event.part is None or event.part.number + 1 == event.part.count):
+        raise Malformed("The write changes nothing.", check="W4")
     for index in body.based_on:
         if index >= seen or log.mark(index).kind != "read":
             raise Malformed(
@@ -38,15 +39,21 @@ def write(log: Log, event: WriteEvent, author: AgentRow, effects: Effects) -> No
         _check_expected(version.entry, _current(state.slot(version.address())), seen, "memory")
     for head in body.expect_heads:
         _check_expected(head.entry, state.head(head.owner, head.folder), seen, "folder")
+    effects: Effects = {}
     for change in body.changes:
-        _change(log, event, change, effects)
+        _change(log, event, role, change, effects)
+    return effects
 
 
-def _change(log: Log, event: WriteEvent, change: Change, effects: Effects) -> None:
+def _change(
+    log: Log, event: WriteEvent | ProposeEvent, role: Role, change: Change, effects: Effects
+) -> None:
     state, index, seen = log.state, log.size, event.seen.size
     space = None
     if change.owner is not None:
-        space = spaces.accessible(state, event.author, change.owner, to_write=True)
+        # Undoing needs no key, so a moderator can do it in a space that it cannot open.
+        agent = change.owner if folders.is_undoing(role, change) else event.author
+        space = spaces.accessible(state, agent, change.owner, to_write=True)
     elif state.policy().folder(change.folder).private and (
         change.keeps is None or change.status == "active"
     ):
@@ -62,7 +69,11 @@ def _change(log: Log, event: WriteEvent, change: Change, effects: Effects) -> No
         raise Conflict("The memory has changed since it was read.", _READ_AGAIN, check="W5")
     if change.keeps is not None:
         kept = state.version(address, change.keeps)
-        if kept is None or (kept.origin, kept.content) != (change.keeps, change.content):
+        if kept is None or (kept.origin, kept.content, kept.size) != (
+            change.keeps,
+            change.content,
+            change.size,
+        ):
             raise Malformed("The change keeps text that this memory never had.", check="W6")
         if change.status != "forgotten" and state.erasure(change, change.keeps) is not None:
             raise Conflict("That text has been erased, and cannot come back.", check="W8")
@@ -73,12 +84,20 @@ def _change(log: Log, event: WriteEvent, change: Change, effects: Effects) -> No
 
     origin = index if change.keeps is None else change.keeps
     first = index if current is None else current.first
-    effects[key] = SlotRow(index, change.status, change.content, origin, first)
-    effects[head_key(change.owner, change.folder)] = IndexRow(index)
+    row = SlotRow(index, change.status, change.content, origin, first, change.size, change.locked)
+    effects[key] = row
+    folder_key = head_key(change.owner, change.folder)
+    folder = effects.get(folder_key) or state.folder(change.owner, change.folder)
+    used = folder.used if isinstance(folder, FolderRow) else 0
+    effects[folder_key] = FolderRow(index, used + _taken(row) - _taken(current))
     if current is not None:
         effects[past_key(address, current.version)] = PastRow(
-            index, current.content, current.origin
+            index, current.content, current.origin, current.size
         )
+
+
+def _taken(row: SlotRow | None) -> int:
+    return row.size if row is not None and row.status == "active" else 0
 
 
 def _current(row: SlotRow | None) -> int | None:
@@ -88,28 +107,3 @@ def _current(row: SlotRow | None) -> int | None:
 def _check_expected(expected: int | None, actual: int | None, seen: int, what: str) -> None:
     if expected != actual or (expected is not None and expected >= seen):
         raise Conflict(f"A {what} that the write depends on has changed.", _READ_AGAIN, check="W3")
-
-
-def read(log: Log, event: ReadEvent) -> None:
-    size = event.seen.size
-    if (at := event.body.at) is not None:
-        if not 0 < at < size or log.mark(at).continues_group:
-            raise Malformed("The read names a point that the log never stood at.", check="R1")
-        size = at
-    for version in event.body.versions:
-        if version.owner is not None:
-            spaces.accessible(log.state, event.author, version.owner, to_write=False)
-        if not _was_current(log.state, version, size):
-            raise Conflict("The read names a version that was not current.", check="R2")
-
-
-def _was_current(state: State, version: Version, size: int) -> bool:
-    """Whether the memory stood at this version when the log had `size` entries."""
-    address = version.address()
-    if version.entry is None:
-        current = state.slot(address)
-        return current is None or current.first >= size
-    row = state.version(address, version.entry)
-    if row is None or version.entry >= size:
-        return False
-    return isinstance(row, SlotRow) or row.replaced_by >= size
