@@ -5,6 +5,7 @@ import shutil
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from memvouch.git.ignore import write_ignore_rules
 from memvouch.handle import Handle
 from memvouch.identity.home import Home
 from memvouch.identity.keyfiles import (
@@ -23,8 +24,10 @@ from memvouch.log.pack import PACK_FILE
 from memvouch.log.sequencer import Sequencer
 from memvouch.log.signing import Author, Statement
 from memvouch.log.store import Store
+from memvouch.notices import notify
 from memvouch.policy.default import default_policy
 from memvouch.results import Created
+from memvouch.sync.results import SyncedFile
 from memvouch.system.files import (
     PRIVATE_FILE,
     create_file,
@@ -34,12 +37,14 @@ from memvouch.system.files import (
     sync_folder,
 )
 from memvouch_protocol.checkpoints import claimed_checkpoint
-from memvouch_protocol.errors import Conflict
+from memvouch_protocol.errors import Conflict, MemvouchError
 from memvouch_protocol.events import OPERATOR, Agent, Enrolment, Genesis, Seen
 from memvouch_protocol.keys import Identity
 from memvouch_protocol.merkle import EMPTY_ROOT
 
-_IGNORED_BY_GIT = b"# Only the Markdown files belong in git.\n/*\n!/.gitignore\n!/memory/\n"
+
+class Founded(Created, frozen=True):
+    files: list[SyncedFile]  # the Markdown files that were there already, as in a clone
 
 
 def init(
@@ -49,12 +54,14 @@ def init(
     passphrase: Passphrase = None,
     no_passphrase: bool = False,
     recovery_file: str | os.PathLike[str] | None = None,
+    review: bool = True,
     home: str | os.PathLike[str] | None = None,
-) -> Created:
+) -> Founded:
     """Create a ledger, with an operator and an everyday agent. Nothing is ever overwritten.
 
     The operator's key is locked with `passphrase`, unless `no_passphrase` is set. The recovery
-    key is in the result, or else goes to a new `recovery_file`.
+    key is in the result, or else goes to a new `recovery_file`. Without `review`, no folder needs
+    it. Markdown files that are there already, as in a clone, are signed in by the new operator.
     """
     location, own_home, name = place_for(ledger), Home(home), agent_name(agent)
     if name == OPERATOR:
@@ -62,7 +69,7 @@ def init(
     _refuse_existing(location)
     secret = None if no_passphrase else resolve_passphrase(passphrase)
     operator, everyday, log_key = new_identity(), new_identity(), new_identity()
-    genesis = Genesis(log_key.sign_key, operator.public(), default_policy(), os.urandom(32))
+    genesis = Genesis(log_key.sign_key, operator.public(), default_policy(review), os.urandom(32))
     author = Author(genesis.ledger_id(), OPERATOR, operator)
     keys = KeyFolder(own_home, author.ledger)
     recovery_key = spell_recovery_key(operator)
@@ -89,20 +96,34 @@ def init(
         undo.pop_all()
         sync_folder(location.folder)
     PinFile(own_home.pin(location.named)).reset(Pin(author.ledger, seen))
+    has_files = location.pages.is_dir()
     finish_folder(location, own_home)
-    return Created(
-        author.ledger, str(location.folder), name, None if recovery_file else recovery_key
-    )
+    files = _sign_files(location, own_home, operator) if has_files else []
+    shown_key = None if recovery_file else recovery_key
+    return Founded(author.ledger, str(location.folder), name, shown_key, files)
 
 
 def finish_folder(location: Location, home: Home) -> None:
     """Put beside a new log what belongs there."""
-    with reporting("create the ledger"):
-        if not (ignore := location.folder / ".gitignore").exists():
-            create_file(ignore, _IGNORED_BY_GIT)
     with closing(Handle(location, home, None, "", None)) as handle:
+        write_ignore_rules(location, handle.store.state.policy(), allow_more=True)
         handle.catalog.clear()
         handle.files.refresh(everything=True)
+
+
+def _sign_files(location: Location, home: Home, operator: Identity) -> list[SyncedFile]:
+    from memvouch.sync.run import sync
+
+    try:
+        with closing(Handle(location, home, OPERATOR, "", None)) as handle:
+            handle.act_as(OPERATOR, operator)
+            return sync(handle, apply=True).files
+    except MemvouchError as error:  # the ledger exists by now, so its recovery key must be shown
+        notify(
+            f"The Markdown files are not all signed. {error.message} {error.hint} "
+            "Then run `memvouch sync --apply --agent operator`."
+        )
+        return []
 
 
 def _refuse_existing(location: Location) -> None:

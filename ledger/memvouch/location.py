@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from memvouch.git.checkouts import checkout_at
 from memvouch.identity.home import Home
 from memvouch.system.files import expand
 from memvouch_protocol.errors import NotFound
@@ -25,11 +26,11 @@ def locate(given: str | os.PathLike[str] | None, home: Home) -> Location:
     """The ledger given, else the nearest one upwards from here, else the user's own."""
     given = given or os.environ.get("MEMVOUCH_LEDGER")
     if given:
-        project = expand(given) / FOLDER_NAME
-        location = Location(project if project.is_dir() else given)
+        project = _shared(expand(given) / FOLDER_NAME)
+        location = Location(project if project.is_dir() else _shared(expand(given)))
     else:
         here = Path.cwd()
-        nearby = (folder / FOLDER_NAME for folder in (here, *here.parents))
+        nearby = (_shared(folder / FOLDER_NAME) for folder in (here, *here.parents))
         nearest = next((folder for folder in nearby if folder.is_dir()), None)
         location = Location(nearest or home.own_ledger)
         if nearest is None and not location.log.is_dir():
@@ -38,6 +39,11 @@ def locate(given: str | os.PathLike[str] | None, home: Home) -> Location:
                 "Run `memvouch init` for this project, or `memvouch init --user` for yourself.",
             )
     if not location.log.is_dir():
+        if location.pages.is_dir():
+            raise NotFound(
+                f"There is no ledger at {location.folder}, only Markdown files, as in a new clone.",
+                f"Run `memvouch init` in {location.folder.parent} to make your own from them.",
+            )
         raise NotFound(
             f"There is no ledger at {location.folder}.", "Check the path, or run `memvouch init`."
         )
@@ -47,8 +53,19 @@ def locate(given: str | os.PathLike[str] | None, home: Home) -> Location:
 def place_for(given: str | os.PathLike[str] | None) -> Location:
     """Where a new ledger goes. A folder that holds other things stands for the project."""
     given = given or os.environ.get("MEMVOUCH_LEDGER") or FOLDER_NAME
-    location = Location(given)
+    location = Location(_shared(expand(given)))
     folder = location.folder
     if folder.name == FOLDER_NAME or location.log.exists() or not any(folder.glob("*")):
         return location
-    return Location(expand(given) / FOLDER_NAME)
+    return Location(_shared(expand(given) / FOLDER_NAME))
+
+
+def _shared(folder: Path) -> Path:
+    """A worktree's `.memvouch` stands for the main checkout's, unless it has a log of its own."""
+    if folder.name != FOLDER_NAME or os.path.isdir(folder / "log"):  # noqa: PTH112 (never raises)
+        return folder
+    project = Path(os.path.realpath(folder.parent))
+    checkout = checkout_at(project)
+    if checkout is None or (main := checkout.main()) == checkout.top:
+        return folder
+    return main / project.relative_to(checkout.top) / FOLDER_NAME

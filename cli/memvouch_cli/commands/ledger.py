@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import memvouch
 from memvouch.identity.home import Home
-from memvouch.results import Created, Replayed, Status
+from memvouch.results import Replayed, Status
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import PATH, command
 from memvouch_cli.lines import Line, entries, fields, good, memories, named, strong, table, wary
 
+if TYPE_CHECKING:
+    from memvouch.create import Founded
+
 
 @command("memvouch init", "memvouch init --user --no-passphrase --agent dana")
 @click.option("--no-passphrase", is_flag=True, help="Leave the operator's key unlocked.")
+@click.option("--no-review", is_flag=True, help="Let no folder need review: you work alone.")
 @click.option("--user", is_flag=True, help="Create your own ledger, for use outside any project.")
 @click.option(
     "--recovery-file",
@@ -22,11 +27,15 @@ from memvouch_cli.lines import Line, entries, fields, good, memories, named, str
     metavar="FILE",
     help="Write the recovery key to this new file, and do not show it.",
 )
-def init(call: Call, no_passphrase: bool, user: bool, recovery_file: Path | None) -> Reply:
+def init(
+    call: Call, no_passphrase: bool, no_review: bool, user: bool, recovery_file: Path | None
+) -> Reply:
     """Create a ledger in ./.memvouch.
 
     It has two identities: the operator, who enrols agents and whose key a passphrase locks, and an
     everyday agent for you, called me unless --agent names it. Nothing is ever overwritten.
+
+    In a fresh clone, the ledger is made from the Markdown files that came with it.
     """
     if user and call.ledger:
         raise click.UsageError("Give --user or --ledger, not both.")
@@ -38,6 +47,7 @@ def init(call: Call, no_passphrase: bool, user: bool, recovery_file: Path | None
         passphrase=ask or _nobody_to_ask,
         no_passphrase=no_passphrase,
         recovery_file=recovery_file,
+        review=not no_review,
     )
     return Reply(created, _welcome(created, recovery_file))
 
@@ -49,9 +59,10 @@ def _nobody_to_ask() -> str:
     )
 
 
-def _welcome(created: Created, recovery_file: Path | None) -> Iterator[Line]:
+def _welcome(created: "Founded", recovery_file: Path | None) -> Iterator[Line]:
     yield [good("Created "), f"a ledger in {created.path}"]
     yield from fields({"ledger id": created.ledger, "your agent": created.agent})
+    yield from _files_found(created)
     yield ""
     if created.recovery_key is None:
         yield wary(f"The recovery key is in {recovery_file}. Move it off this machine.")
@@ -59,6 +70,15 @@ def _welcome(created: Created, recovery_file: Path | None) -> Iterator[Line]:
         yield from shown_once(created.recovery_key)
     yield ""
     yield 'Next: memvouch remember "Deploys freeze on Fridays."'
+
+
+def _files_found(created: "Founded") -> Iterator[Line]:
+    left = [file for file in created.files if file.cause]
+    if signed := sum(len(file.edits) for file in created.files if not file.cause):
+        yield ""
+        yield [good("Signed "), f"{memories(signed)} from the Markdown files."]
+    for file in left:
+        yield [wary("Left out, and kept as it is: "), f"{file.path}. {file.cause} {file.hint}"]
 
 
 def shown_once(recovery_key: str) -> Iterator[Line]:
