@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from memvouch.memory.similar import Similar
     from memvouch.policy.editing import PolicyEditor
     from memvouch.review.queue import Review
-    from memvouch.sync.run import Synced
+    from memvouch.sync.results import Synced
     from memvouch_verifier.follower import Audit, Progress
 
 StrPath = str | os.PathLike[str]

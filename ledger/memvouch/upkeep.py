@@ -21,6 +21,8 @@ from memvouch_verifier.trust import parse_ledger_id, trusted_genesis
 
 
 def status(handle: Handle) -> Status:
+    from memvouch.sync.survey import differences
+
     handle.require_open()
     with handle.catalog.current() as (connection, log):
         folders = folder_counts(connection)
@@ -32,6 +34,7 @@ def status(handle: Handle) -> Status:
         log_key=handle.checker.keyring.log_key.verifier_key(),
         read_only=handle.read_only,
         folders=folders,
+        files=differences(handle),
     )
 
 

@@ -16,6 +16,8 @@ from memvouch_cli.lines import Line, entries, fields, good, memories, named, str
 if TYPE_CHECKING:
     from memvouch.create import Founded
 
+_FILES_LISTED = 50
+
 
 @command("memvouch init", "memvouch init --user --no-passphrase --agent dana")
 @click.option("--no-passphrase", is_flag=True, help="Leave the operator's key unlocked.")
@@ -88,7 +90,7 @@ def shown_once(recovery_key: str) -> Iterator[Line]:
 
 @command("memvouch status")
 def status(call: Call) -> Reply:
-    """Describe the ledger: its id, its size and its folders."""
+    """Describe the ledger: its id, size and folders, and the files that differ from it."""
     found = call.client.status()
     return Reply(found, _description(found))
 
@@ -107,6 +109,12 @@ def _description(found: Status) -> Iterator[Line]:
         yield ""
         counts = found.folders.items()
         yield from table(["folder", "memories"], ([named(name), f"{n:,}"] for name, n in counts))
+    if found.files:
+        yield ""
+        listed = list(found.files.items())[:_FILES_LISTED]
+        yield from table(["file", "state"], ([path, wary(state)] for path, state in listed))
+        more = len(found.files) - len(listed)
+        yield f"And {more:,} more. " * bool(more) + "`memvouch sync` shows what differs."
 
 
 @command("memvouch replay")

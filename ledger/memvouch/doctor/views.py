@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 
 from memvouch.doctor.case import Case, Finding, shell
@@ -10,8 +11,10 @@ from memvouch.handle import Handle
 from memvouch.memory.places import is_active
 from memvouch.pages.paths import page_path
 from memvouch.pages.render import render_page
+from memvouch.sync.results import FileState
+from memvouch.sync.survey import differences
 from memvouch.views.catalog import Catalog
-from memvouch.views.files import fingerprint
+from memvouch.views.sidecar import fingerprint
 from memvouch_protocol.blobs import Blob
 from memvouch_protocol.errors import Tampered, Unavailable
 
@@ -45,6 +48,7 @@ def index(case: Case, handle: Handle) -> Iterator[Finding]:
 def files(case: Case, handle: Handle) -> Iterator[Finding]:
     replay, written = case.memvouch("replay"), _last_written(handle)
     size, missing, behind = handle.log().size, [], []
+    states = cache(lambda: _states(handle))
     for path, text in _pages(handle):
         file = case.location.pages / path
         found = fingerprint(file.read_bytes()) if file.is_file() else None
@@ -55,7 +59,9 @@ def files(case: Case, handle: Handle) -> Iterator[Finding]:
         elif found in written:
             behind.append(path)
         elif handle.log().size == size or found not in _last_written(handle):
-            message = f"{file} was edited by hand. Agents do not see the edit."
+            if (known := states()) is not None and known.get(path) in (None, "waiting"):
+                continue  # it is only spelled differently, or is in a reviewer's hands
+            message = f"{file} was edited by hand. Agents see the edit only after `memvouch sync`."
             kept = shell("mv", file, _free_name(file))
             yield Finding("file-edited", "warning", message, f"{kept} && {replay}")
     if missing:
@@ -82,6 +88,12 @@ def _last_written(handle: Handle) -> set[object]:
     with suppress(Tampered, Unavailable), handle.catalog.database.reading() as connection:
         return {one for row in connection.execute("SELECT hash, coming FROM shown") for one in row}
     return set()
+
+
+def _states(handle: Handle) -> dict[str, FileState] | None:
+    with suppress(Tampered, Unavailable):  # the check of the index reports that
+        return differences(handle)
+    return None
 
 
 def _free_name(file: Path) -> Path:

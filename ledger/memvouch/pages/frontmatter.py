@@ -159,7 +159,7 @@ def _sorted_into_fields(entries: dict[str, Any], length: int) -> Frontmatter:
                 notes = msgspec.convert(value, Notes)
             elif name not in _RESERVED or name in fields or name == _OWN_KEY:
                 metadata[key] = value
-            elif value is not None:
+            elif value is not None and not (value == [] and name in ("tags", "sources")):
                 fields[name] = _field(name, value)
         except (ValueError, OverflowError, msgspec.ValidationError):
             metadata[key] = value

@@ -15,6 +15,7 @@ _COMMENT_END = "-->"
 
 class Kind(Enum):
     TEXT = auto()
+    QUOTED = auto()  # text inside a code fence or a comment
     HEADING = auto()
     ANCHOR = auto()
     CLOSED = auto()  # CLOSED_MARK
@@ -51,6 +52,7 @@ def scan(lines: list[str]) -> tuple[list[Kind], str | None]:
     for line in lines:
         kind = Kind.TEXT
         if closer is not None:
+            kind = Kind.QUOTED
             if _closes(line, closer, indent):
                 kind, closer = Kind.BLOCK_END, None
         elif _HEADING.match(line):

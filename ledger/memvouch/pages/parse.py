@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Any
 
 import msgspec
@@ -10,7 +11,8 @@ from memvouch.pages import lines as markdown
 from memvouch.pages.anchors import Fields, read_anchor
 from memvouch.pages.frontmatter import Frontmatter, read_frontmatter
 from memvouch.pages.lines import Kind
-from memvouch.pages.slugs import slug
+from memvouch.pages.paths import SHORTENED, page_id_of, page_path
+from memvouch.pages.slugs import slug, valid_name
 from memvouch_protocol.blobs import Content, Layout
 from memvouch_protocol.errors import Malformed
 from memvouch_protocol.ids import fold
@@ -61,6 +63,26 @@ def parse_page(text: str, page_id: str, *, split: bool = True) -> list[Content]:
         memories.append(_section(f"{page_id}#{name}", "\n".join(own), title, start.fields, layout))
         spare = []
     return memories
+
+
+def decode_page(data: bytes) -> str | None:
+    """None unless it is UTF-8."""
+    try:
+        text = data.decode("utf-8")
+    except UnicodeDecodeError:
+        return None
+    is_utf16 = "\0" in text[:2] and text.count("\0") > len(text) // 4  # with no BOM
+    return None if is_utf16 else text
+
+
+def page_id_at(path: PurePosixPath, data: bytes) -> str:
+    """The id of the page that a view keeps in this file."""
+    page = page_id_of(path)
+    stated = stated_page_id(decode_page(data) or "") if SHORTENED in str(path) else None
+    # The name holds a hash of the id, so a page cannot claim to be another.
+    if stated and fold(str(page_path(stated))) == fold(str(path)):
+        page = stated
+    return "/".join(map(valid_name, page.split("/")))
 
 
 def stated_page_id(text: str) -> str | None:

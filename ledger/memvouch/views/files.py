@@ -1,14 +1,12 @@
 """The Markdown files: a page of memories each, for people and for git.
 
-A file is replaced only while it still holds what this view last put there, so a hand edit is
-never overwritten.
+A file is replaced only while it holds nothing that the ledger lacks, so a hand edit is never
+overwritten. Its page stays stale meanwhile, and is looked at again in each refresh.
 """
 
 import os
-import sqlite3
-from codecs import BOM_UTF8
-from collections.abc import Iterable
-from hashlib import sha256
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,15 +16,13 @@ from memvouch.pages.paths import page_path
 from memvouch.pages.render import render_page
 from memvouch.system.files import reporting
 from memvouch.system.locks import locked
+from memvouch.views import sidecar
 from memvouch.views.catalog import Catalog
 from memvouch.views.index_page import INDEX_FILE, is_index_page, render_index
+from memvouch.views.sidecar import Shown, fingerprint
+from memvouch_protocol.errors import Malformed, NotFound, Unavailable
 from memvouch_verifier.follower import Progress
 
-# Unlike the catalog's tables this one cannot be derived, so it outlasts them. `coming` is noted
-# before a file is written: after a crash, either hash marks the file as ours.
-_SHOWN = """CREATE TABLE IF NOT EXISTS shown (
-    page TEXT PRIMARY KEY, path TEXT NOT NULL, version INTEGER, hash BLOB, coming BLOB
-    ) WITHOUT ROWID"""
 _STAGED = "page.unfinished"
 _BATCH = 512
 _FOREIGN = b"not a plain file"
@@ -34,16 +30,11 @@ _FOREIGN = b"not a plain file"
 
 class _Step(NamedTuple):
     page: str
-    version: int
+    stale_since: int
     path: str
     old_path: str
     old_hash: bytes | None
     text: bytes | None  # None once the page has no active memory
-
-
-def fingerprint(data: bytes) -> bytes:
-    """Git and editors change line ends and add a BOM unasked, and that is no edit."""
-    return sha256(data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")).digest()
 
 
 class FileView:
@@ -53,6 +44,14 @@ class FileView:
         self._catalog = catalog
         self._database = catalog.database
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """No process refreshes the files meanwhile, so they and the sidecar stay in step."""
+        with reporting("write the Markdown files"):
+            self._views.mkdir(exist_ok=True)
+            with locked(self._views / "files.lock"):
+                yield
+
     def refresh(
         self,
         progress: Progress | None = None,
@@ -60,70 +59,81 @@ class FileView:
         everything: bool = False,
         also: Iterable[str] = (),
     ) -> list[str]:
-        """Bring the files up to date. Returns those that were left because they were edited.
+        """Bring up to date the stale pages, and `also` those with these keys, or `everything`.
 
-        Only pages whose memories have changed are looked at, and `also` those with these keys.
+        Returns those of the files asked for that were left because they were edited.
         """
-        edited: list[str] = []
-        with reporting("write the Markdown files"):
-            self._views.mkdir(exist_ok=True)
-            with locked(self._views / "files.lock"):
-                with self._catalog.current() as (connection, _):
-                    connection.execute(_SHOWN)
-                    if everything:
-                        connection.execute(
-                            "INSERT OR IGNORE INTO stale_pages SELECT page, version FROM shown"
-                        )
-                    connection.executemany(
-                        "INSERT OR IGNORE INTO stale_pages SELECT page, version FROM shown "
-                        "WHERE page = ?",
-                        [(page,) for page in also],
+        asked = set(also)
+        edited: dict[str, str] = {}  # paths, by page
+        with self.paused():
+            with self._catalog.current() as (connection, _):
+                sidecar.create(connection)
+                if everything:
+                    connection.execute(
+                        "INSERT OR IGNORE INTO stale_pages SELECT page, 0 FROM shown"
                     )
-                    [total] = connection.execute("SELECT count(*) FROM stale_pages").fetchone()
-                (self._views / _STAGED).unlink(missing_ok=True)  # left by a crash
-                after = ""
-                for done in range(0, total, _BATCH):
-                    after = self._refresh_batch(after, edited)
-                    if progress is not None:
-                        progress(min(done + _BATCH, total), total)
-                if total or not (self._root / INDEX_FILE).exists():
-                    self._write_index()
-        return edited
+                for page in asked:
+                    sidecar.mark_stale(connection, page)
+                [total] = connection.execute("SELECT count(*) FROM stale_pages").fetchone()
+            (self._views / _STAGED).unlink(missing_ok=True)  # left by a crash
+            after = ""
+            for done in range(0, total, _BATCH):
+                after = self._refresh_batch(after, edited)
+                if progress is not None:
+                    progress(min(done + _BATCH, total), total)
+            if total or not (self._root / INDEX_FILE).exists():
+                self._write_index()
+        return [path for page, path in edited.items() if everything or page in asked]
 
-    def _refresh_batch(self, after: str, edited: list[str]) -> str:
-        with self._catalog.current() as (connection, _):
+    def _refresh_batch(self, after: str, edited: dict[str, str]) -> str:
+        with self._catalog.current() as (connection, _), connection:
+            connection.execute("BEGIN")  # the members must be those of this very size
+            [size] = connection.execute("SELECT size FROM cursor").fetchone()
             pages = connection.execute(
                 "SELECT page, version FROM stale_pages WHERE page > ? ORDER BY page LIMIT ?",
                 (after, _BATCH),
             ).fetchall()
-            members = [_members(connection, page) for page, _ in pages]
-            shown = [
-                connection.execute(
-                    "SELECT path, hash, coming FROM shown WHERE page = ?", (page,)
-                ).fetchone()
-                for page, _ in pages
-            ]
+            members = [sidecar.members(connection, page) for page, _ in pages]
+            shown = [sidecar.shown(connection, page) for page, _ in pages]
         steps = []
         log = self._catalog.log()  # no older than the rows just read
-        for (page, version), addresses, was in zip(pages, members, shown, strict=True):
-            path, text = _render(log, page, addresses)
-            old_path, *ours = was or (path,)
-            found = self._fingerprint_of(old_path) if old_path else None
+        for (page, since), addresses, row in zip(pages, members, shown, strict=True):
+            path, text = _render(log, size, page, addresses)
+            was = row or Shown(page, path)
+            found = self._fingerprint_of(was.path) if was.path else None
             wanted = None if text is None else fingerprint(text)
-            moved_onto = self._fingerprint_of(path) if path and path != old_path else None
-            is_ours = found != _FOREIGN and found in (None, wanted, *ours)
+            moved_onto = self._fingerprint_of(path) if path and path != was.path else None
+            is_ours = found != _FOREIGN and (
+                found in (None, wanted)
+                or was.wrote(found)
+                or self._adds_nothing(log, size, was, found, addresses)
+            )
             if is_ours and moved_onto in (None, wanted, found):
-                steps.append(_Step(page, version, path or old_path, old_path, found, text))
+                steps.append(_Step(page, since, path or was.path, was.path, found, text))
             else:
-                edited.append(old_path)
+                edited[page] = was.path
+        self._carry_out_all(steps, size - 1, edited)
+        return pages[-1][0] if pages else after
+
+    def _adds_nothing(
+        self, log: CheckedLog, size: int, was: Shown, found: bytes | None, members: list[bytes]
+    ) -> bool:
+        """Whether an edit has been signed since, or changed nothing but the spelling."""
+        from memvouch.views import hand_edits
+
+        try:
+            data = hand_edits.read_file(self._root / was.path)
+            merged = hand_edits.merge(log, size, data, was.page, was.version, members)
+        except (Malformed, NotFound, Unavailable):
+            return False
+        return fingerprint(data) == found and not any(merged)
+
+    def _carry_out_all(self, steps: list[_Step], version: int, edited: dict[str, str]) -> None:
         with self._database.writing() as connection:
             connection.executemany(
-                """INSERT INTO shown VALUES (?1, ?2, ?3, ?4, ?5)
-                ON CONFLICT DO UPDATE SET hash = ?4, coming = ?5""",
-                [
-                    (s.page, s.old_path, s.version, s.old_hash, s.text and fingerprint(s.text))
-                    for s in steps
-                ],
+                """INSERT INTO shown VALUES (?1, ?2, NULL, ?3, ?4)
+                ON CONFLICT DO UPDATE SET hash = ?3, coming = ?4""",
+                [(s.page, s.old_path, s.old_hash, s.text and fingerprint(s.text)) for s in steps],
             )
         done = []
         for step in steps:
@@ -132,17 +142,20 @@ class FileView:
                 self._carry_out(step)
                 done.append(step)
             else:
-                edited.append(step.old_path)
+                edited[step.page] = step.old_path
         with self._database.writing() as connection:
             connection.executemany(
                 "UPDATE shown SET path = ?, version = ?, hash = coming WHERE page = ?",
-                [(step.path, step.version, step.page) for step in done],
+                [(step.path, version, step.page) for step in done],
             )
             connection.executemany(
                 "DELETE FROM shown WHERE page = ?", [(s.page,) for s in done if s.text is None]
             )
-            connection.executemany("DELETE FROM stale_pages WHERE page = ? AND version = ?", pages)
-        return pages[-1][0] if pages else after
+            connection.executemany("DELETE FROM proposed WHERE page = ?", [(s.page,) for s in done])
+            connection.executemany(
+                "DELETE FROM stale_pages WHERE page = ? AND version = ?",
+                [(step.page, step.stale_since) for step in done],
+            )
 
     def _carry_out(self, step: _Step) -> None:
         moved = step.path != step.old_path
@@ -181,8 +194,9 @@ class FileView:
         file = self._root / INDEX_FILE
         if not _is_link(file) and (not file.exists() or is_index_page(file)):
             with self._database.reading() as connection:
-                text = render_index(connection)
-            self._write(file, text.encode())
+                text = render_index(connection).encode()
+            if self._fingerprint_of(INDEX_FILE) != fingerprint(text):
+                self._write(file, text)
 
 
 def _is_link(file: Path) -> bool:
@@ -190,13 +204,10 @@ def _is_link(file: Path) -> bool:
     return Path(os.path.realpath(file)) != file
 
 
-def _members(connection: sqlite3.Connection, page: str) -> list[bytes]:
-    rows = connection.execute("SELECT address FROM memories WHERE page = ? ORDER BY key", (page,))
-    return [address for (address,) in rows]
-
-
-def _render(log: CheckedLog, page: str, addresses: list[bytes]) -> tuple[str, bytes | None]:
-    versions = (log.current(address) for address in addresses)
+def _render(
+    log: CheckedLog, size: int, page: str, addresses: list[bytes]
+) -> tuple[str, bytes | None]:
+    versions = (log.current(address, size) for address in addresses)
     blobs = (
         log.blob_if_there(held) for held in versions if held and held.change.status == "active"
     )

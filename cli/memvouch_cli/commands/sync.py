@@ -1,0 +1,76 @@
+"""`sync`."""
+
+from collections.abc import Iterator
+
+import click
+
+from memvouch import Conflict, Malformed, MemvouchError
+from memvouch.sync.results import Synced, SyncedFile
+from memvouch_cli.call import Call, Reply
+from memvouch_cli.commands.history import _DIFF_STYLES
+from memvouch_cli.declare import command
+from memvouch_cli.lines import (
+    Line,
+    bad,
+    counted,
+    faint,
+    good,
+    in_entry,
+    lines_of,
+    named,
+    strong,
+    wary,
+)
+
+
+@command("memvouch sync", "memvouch sync --apply")
+@click.option("--apply", is_flag=True, help="Sign the edits, and do not just show them.")
+def sync(call: Call, apply: bool) -> Reply:
+    """Show the edits made to the Markdown files, or sign them.
+
+    Each file goes in whole, under the same policy and scanner as any write. One that cannot is
+    listed with its cause, is left as it is and makes the exit code 1, while the rest go in.
+    """
+    with call.terminal.progress("Syncing") as progress:
+        synced = call.client.sync(apply=apply, progress=progress)
+    return Reply(synced, _report(synced), _failure(synced))
+
+
+def _failure(synced: Synced) -> MemvouchError | None:
+    if not (refused := synced.refused):
+        return None
+    family = Conflict if all(file.state == "conflicting" for file in refused) else Malformed
+    rest = " Whatever is not listed so went in." if synced.applied else ""
+    return family(
+        f"{counted(len(refused), 'file')} cannot be signed.",
+        f"Mend what is refused or conflicting, then sync again.{rest}",
+    )
+
+
+def _report(synced: Synced) -> Iterator[Line]:
+    for file in synced.files:
+        yield _heading(file, synced.applied)
+        for edit in file.edits:
+            yield ["  ", named(edit.id), f" {edit.action}"]
+            if edit.diff and (file.state == "conflicting" or not synced.applied):
+                for line in lines_of(edit.diff):
+                    yield ["    ", _DIFF_STYLES.get(line[:1], str)(line)]
+    if not synced.files:
+        yield "The files and the ledger agree."
+    elif not synced.applied and any(f.state in ("edited", "new", "missing") for f in synced.files):
+        yield ""
+        yield "Nothing has been changed. To go ahead: memvouch sync --apply"
+
+
+def _heading(file: SyncedFile, applied: bool) -> Line:
+    path = strong(file.path)
+    if file.cause:
+        word = "Conflict in " if file.state == "conflicting" else "Refused "
+        return [bad(word), path, f": {file.cause}", faint(file.hint and f" {file.hint}")]
+    if file.state == "waiting":
+        return [wary("Waiting for review: "), path, faint(f" (proposal {file.entry})")]
+    if file.state == "missing":
+        return [good("Wrote again "), path] if applied else [wary("Missing "), path]
+    if applied:
+        return [good("Signed "), path, in_entry(file.entry)]
+    return [f"{file.state.capitalize()} ", path, wary(" (will need review)" * file.review)]

@@ -1,0 +1,1 @@
+"""Hand edits to the Markdown files: finding them, and signing them."""
