@@ -37,3 +37,10 @@ def memory(ledger):
     """That ledger, opened as its everyday agent."""
     with memvouch.open(ledger) as client:
         yield client
+
+
+@pytest.fixture
+def operator(ledger):
+    """That ledger, opened as its operator."""
+    with memvouch.open(ledger, agent="operator") as client:
+        yield client

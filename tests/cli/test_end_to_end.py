@@ -64,7 +64,7 @@ def work_at_once():
 def test_agents_share_memory_through_a_crash_and_a_stranger_checks_them(tmp_path, tmp_path_factory):
     trust = process("init", "--no-passphrase", "--json").json["ledger"]
     for folder in folders_to_import():
-        assert process("import", folder, "--json").json["written"] > 0
+        assert process("import", folder, "--agent", "operator", "--json").json["written"] > 0
     for name in AGENTS:
         cli("agent", "add", name)
 

@@ -30,7 +30,8 @@ def commands(group=menu, path=()):
 
 @pytest.mark.parametrize(("path", "command"), list(commands()))
 def test_a_command_has_a_row_in_the_docs_and_help_with_examples_that_parse(path, command):
-    assert f"| `{' '.join(path)}" in DOCS.read_text(encoding="utf-8")
+    named = "".join(re.findall(r"^\| (`.*?) \|", DOCS.read_text(encoding="utf-8"), re.MULTILINE))
+    assert f"`{' '.join(path)}" in named
     shown = cli(*path, "--help").out
     assert "--ledger" in shown
     for example in command.examples:
@@ -128,9 +129,10 @@ HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e[bold red]x[/]\rover"
 
 def test_no_text_can_act_on_the_terminal(ledger, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    entry = answer("remember", f"word {HOSTILE}", "--id", "facts/x", "--title", "[/b]\u202e")[
-        "entry"
-    ]
+    given = f"word {HOSTILE}", "--id", "facts/x", "--title", "[/b]\u202e"
+    assert answer("remember", *given)["result"] == "proposed"
+    assert r"\x1b]0;title\x07" in cli("review", terminal=True).out
+    entry = answer("approve", "--latest", "--agent", "operator")["entry"]
     cli("receipt", entry, "-o", "receipt")
     trust = answer("status")["ledger"]
     for arguments, status in [

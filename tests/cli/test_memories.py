@@ -23,7 +23,13 @@ def test_a_memory_comes_back_with_all_that_was_given():
         *("--title", "Deploy window", "--tag", "release", "--tag", "ci", "--source", "file:a.md"),
         *("--confidence", 0.5, "--weight", 2, "--metadata", '{"ticket": 7}'),
     )
-    assert written == {"id": "ops/window", "entry": 2, "result": "written", "owner": None}
+    assert written == {
+        "id": "ops/window",
+        "entry": 2,
+        "result": "written",
+        "owner": None,
+        "similar": [],
+    }
     got = answer("get", "ops/window")
     assert got["entry"] == 3
     given = {
@@ -79,11 +85,11 @@ def test_standard_input_that_is_no_text_is_refused(piped, said):
 
 
 def test_text_that_begins_with_a_dash_is_text():
-    cli("remember", "- first", "--id", "worklog/today", "--title", "- a title")
-    cli("remember", "--append", "--force is risky", "--id=worklog/today")
-    assert cli("remember", "--id", "worklog/today", "--append", "--", "--json").out[0] != "{"
-    assert text_of("worklog/today") == "- first\n--force is risky\n--json"
-    assert ids("recall", "-k is risky", "-k1") == ["worklog/today"]
+    cli("remember", "- first", "--id", "facts/today", "--title", "- a title")
+    cli("remember", "--append", "--force is risky", "--id=facts/today")
+    assert cli("remember", "--id", "facts/today", "--append", "--", "--json").out[0] != "{"
+    assert text_of("facts/today") == "- first\n--force is risky\n--json"
+    assert ids("recall", "-k is risky", "-k1") == ["facts/today"]
 
 
 @pytest.mark.parametrize(
@@ -149,10 +155,10 @@ def test_a_forgotten_memory_can_be_found_and_brought_back():
 def test_history_shows_diffs_and_follows_a_rename():
     cli("remember", "Use MySQL.", "--id", "facts/db")
     cli("remember", "Use Postgres.", "--id", "facts/db")
-    cli("rename", "facts/db", "decisions/db")
-    steps = answer("history", "decisions/db")["entries"]
+    cli("rename", "facts/db", "design/db")
+    steps = answer("history", "design/db")["entries"]
     assert [step["action"] for step in steps] == ["created", "changed", "renamed"]
-    assert "  -Use MySQL.\n  +Use Postgres.\n" in cli("history", "decisions/db").out
+    assert "  -Use MySQL.\n  +Use Postgres.\n" in cli("history", "design/db").out
 
 
 def test_a_digest_can_be_checked_now_or_in_the_past():

@@ -71,3 +71,14 @@ def pages(ledger):
         return {path.relative_to(view).as_posix(): path.read_bytes().decode() for path in files}
 
     return pages
+
+
+@pytest.fixture
+def rule_for(ledger):
+    """Add one folder, with these lines of TOML, to the policy."""
+
+    def add(folder, rules):
+        with memvouch.open(ledger, agent="operator") as operator:
+            operator.policy.set(f"{operator.policy.show().text}\n[folders.{folder}]\n{rules}\n")
+
+    return add

@@ -21,6 +21,7 @@ def test_eight_processes_lose_no_write_and_no_appended_line(ledger, start, finis
             for n in range(50):
                 memory.remember(f"Fact {n}.", id=f"facts/{args[0]}-{n}")
                 if n % 5 == 0:
+                    memory.remember(f"{args[0]}-{n}", id="notes/today", append=True)
                     memory.remember(f"{args[0]}-{n}", id="worklog/today", append=True)
     """
     writers = [start(code, number) for number in range(8)]
@@ -30,9 +31,10 @@ def test_eight_processes_lose_no_write_and_no_appended_line(ledger, start, finis
     for writer in writers:
         finish(writer)
     lines = sorted(f"{number}-{n}" for number in range(8) for n in range(0, 50, 5))
-    assert sorted(pages()["worklog/today.md"].split()) == lines
-    assert len(pages()) == 402
+    assert sorted(pages()["notes/today.md"].split()) == lines
+    assert len(pages()) == 403
     with memvouch.open(ledger) as memory:
+        assert sorted(memory.get("worklog/today").memory.text.split()) == lines
         assert len(memory.list("facts")) == 400
         assert sorted(memory.get("worklog/today", peek=True).memory.text.split()) == lines
         assert memory.audit().size == 2 + 480

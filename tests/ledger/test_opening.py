@@ -49,6 +49,7 @@ def test_init_in_a_fresh_clone_keeps_the_files_that_came_with_it(tmp_path):
         (place / name).write_text("ours\n")
     before = contents(place)
     memvouch.init(place, no_passphrase=True)
+    assert (place / ".gitignore").read_text().endswith(before.pop(place / ".gitignore").decode())
     assert before.items() <= contents(place).items()
 
 

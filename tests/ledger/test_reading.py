@@ -119,14 +119,10 @@ def test_thousands_of_memories_are_listed_and_recalled_whole(memory, tmp_path):
     found = memory.recall("note", k=5000)
     proved = memvouch.verify(memory.receipt(found.entry), trust=memory.ledger_id)
     assert sum(len(entry.memories) for entry in proved.entries) == len(found.memories) == 1100
-    with pytest.raises(Malformed, match="strict"):
-        memory.remember("A summary.", based_on=[found], strict=True)
-
-    some = memory.recall("note", k=300)
-    memory.remember("A summary.", based_on=[some], strict=True)
-    memory.forget(some.memories[0].id)
+    memory.remember("A summary.", based_on=[found], strict=True)
+    memory.forget(found.memories[-1].id)
     with pytest.raises(Conflict):
-        memory.remember("Another summary.", based_on=[some], strict=True)
+        memory.remember("Another summary.", based_on=[found], strict=True)
     assert memory.audit().blobs == 1101
 
 

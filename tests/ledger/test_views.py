@@ -9,11 +9,11 @@ from memvouch.views import files
 
 def test_each_memory_shows_in_the_file_that_its_id_names(write, pages):
     write("facts/2026/12/deploy-window", "Deploys freeze on Fridays.")
-    write("decisions#use-postgres", "It has JSON.", title="Use Postgres")
+    write("design#use-postgres", "It has JSON.", title="Use Postgres")
     shown = pages()
     assert shown["facts/2026/12/deploy-window.md"] == "Deploys freeze on Fridays.\n"
-    assert shown["decisions.md"] == "## Use Postgres\n<!-- @id: use-postgres -->\nIt has JSON.\n"
-    assert "(decisions.md)" in shown["index.md"]
+    assert shown["design.md"] == "## Use Postgres\n<!-- @id: use-postgres -->\nIt has JSON.\n"
+    assert "(design.md)" in shown["index.md"]
     assert "(facts/2026/12/deploy-window.md)" in shown["index.md"]
 
 
@@ -21,10 +21,10 @@ def test_a_new_section_goes_to_the_end_of_its_page_and_a_changed_one_stays(ledge
     with memvouch.open(ledger) as memory:
         memory.remember("Moved.", id="facts/moved")
         for name in ("zebra", "mango", "apple"):
-            memory.remember("Text.", id=f"decisions#{name}")
-        memory.remember("Changed.", id="decisions#zebra")
-        memory.rename("facts/moved", "decisions#banana")
-    names = [line.split()[2] for line in pages()["decisions.md"].splitlines() if "@id" in line]
+            memory.remember("Text.", id=f"design#{name}")
+        memory.remember("Changed.", id="design#zebra")
+        memory.rename("facts/moved", "design#banana")
+    names = [line.split()[2] for line in pages()["design.md"].splitlines() if "@id" in line]
     assert names == ["zebra", "mango", "apple", "banana"]
 
 

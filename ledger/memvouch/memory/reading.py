@@ -76,8 +76,14 @@ def _sections(handle: Handle, log: CheckedLog, page: Named, size: int) -> list[H
 def _joined(log: CheckedLog, named: Named, parts: list[Held]) -> Memory:
     first, *rest = (log.blob(part).memory for part in parts)
     if rest or ("#" in first.id and "#" not in named.key):
-        text = "\n".join(memory.text for memory in (first, *rest))
-        first = replace(first, id=first.id.partition("#")[0], text=text)
+        every = first, *rest
+        first = replace(
+            first,
+            id=first.id.partition("#")[0],
+            text="\n".join(memory.text.rstrip("\n") for memory in every),
+            tags=tuple(dict.fromkeys(tag for memory in every for tag in memory.tags)),
+            sources=tuple(dict.fromkeys(source for memory in every for source in memory.sources)),
+        )
     return _memory(parts[-1], first)
 
 
