@@ -24,6 +24,18 @@ def test_how_an_editor_saves_a_file_is_no_edit(project, resave):
     assert "Never." in project.read()
 
 
+@pytest.mark.parametrize("typed", ["On Mondays. ", "On\u00a0Mondays.", "Cafe\u0301."])
+def test_a_text_is_signed_as_typed(project, typed):
+    project.edit("On Mondays.", typed)
+    project.apply()
+    assert project.text("facts/ops#deploy") == typed
+
+
+def test_the_doctor_points_to_sync(project):
+    project.edit("Mondays", "Tuesdays")
+    assert "`memvouch sync` shows the edit" in cli("doctor", "--ledger", project.ledger).out
+
+
 def test_obsidian_and_editors_leave_nothing_to_sign(project):
     project.remember("Text.", id="facts/a", title="A", tags=["x", "y"], metadata={"n": 2.0})
     project.save('---\nn: 2\ntags:\n  - x\n  - y\ntitle: "A"\n---\nText.\n', "facts/a.md")
@@ -80,7 +92,9 @@ def test_a_file_that_cannot_go_in_is_left_alone_and_the_rest_go_in(project, slip
     slip(project)
     project.save("Fine.", "facts/fine.md")
     saved, size = project.file(path).read_bytes(), project.status().size
+    planned = project.sync().refused
     [file] = project.apply().refused
+    assert planned == [file]
     assert (file.path, file.edits) == (path, []) and cause in file.cause
     assert project.file(path).read_bytes() == saved
     assert (project.text("facts/fine"), project.status().size) == ("Fine.", size + 1)
@@ -95,6 +109,7 @@ def test_markers_and_anchors_that_are_a_memorys_own_text_do_not_stop_an_edit(pro
 
 def test_the_commands_show_the_files_and_fail_if_one_is_refused(project, monkeypatch):
     monkeypatch.setenv("MEMVOUCH_LEDGER", str(project.ledger))
+    assert f"{project.ledger.resolve() / 'memory'} agree" in cli("sync").out
     project.edit("Mondays", "\x1b[2JTuesdays")
     assert "facts/ops.md  edited" in cli("status").out
     assert "+On \\x1b[2JTuesdays." in cli("sync").out

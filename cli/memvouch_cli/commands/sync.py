@@ -40,7 +40,7 @@ def _failure(synced: Synced) -> MemvouchError | None:
     if not (refused := synced.refused):
         return None
     family = Conflict if all(file.state == "conflicting" for file in refused) else Malformed
-    rest = " Whatever is not listed so went in." if synced.applied else ""
+    rest = " The other files were not held up." if synced.applied else ""
     return family(
         f"{counted(len(refused), 'file')} cannot be signed.",
         f"Mend what is refused or conflicting, then sync again.{rest}",
@@ -56,7 +56,7 @@ def _report(synced: Synced) -> Iterator[Line]:
                 for line in lines_of(edit.diff):
                     yield ["    ", _DIFF_STYLES.get(line[:1], str)(line)]
     if not synced.files:
-        yield "The files and the ledger agree."
+        yield f"The files in {synced.path} agree with the ledger."
     elif not synced.applied and any(f.state in ("edited", "new", "missing") for f in synced.files):
         yield ""
         yield "Nothing has been changed. To go ahead: memvouch sync --apply"

@@ -61,7 +61,10 @@ def files(case: Case, handle: Handle) -> Iterator[Finding]:
         elif handle.log().size == size or found not in _last_written(handle):
             if (known := states()) is not None and known.get(path) in (None, "waiting"):
                 continue  # it is only spelled differently, or is in a reviewer's hands
-            message = f"{file} was edited by hand. Agents see the edit only after `memvouch sync`."
+            message = (
+                f"{file} was edited by hand, which agents do not see. `memvouch sync` shows the "
+                "edit, and signs it with --apply. The mend sets it aside instead."
+            )
             kept = shell("mv", file, _free_name(file))
             yield Finding("file-edited", "warning", message, f"{kept} && {replay}")
     if missing:

@@ -25,6 +25,7 @@ class SyncedFile(Struct, frozen=True):
 
 
 class Synced(Struct, frozen=True):
+    path: str  # the folder of Markdown files: in a worktree, the main checkout's
     applied: bool
     files: list[SyncedFile]  # all that differed from the ledger
 

@@ -17,6 +17,7 @@ from memvouch.views import sidecar
 from memvouch.views.hand_edits import HandEdit
 from memvouch_protocol.errors import Conflict, Denied, Malformed, Unsafe
 from memvouch_protocol.events import Propose, Write
+from memvouch_protocol.rules.folders import append_only
 from memvouch_verifier.follower import Progress
 
 _FILES_PER_COMMIT = 512
@@ -45,7 +46,7 @@ def sync(handle: Handle, *, apply: bool, progress: Progress | None = None) -> Sy
         handle.files.refresh(also=[*settled, *found.missing, *found.abandoned])
     missing = (SyncedFile(path, "missing") for path in found.missing.values())
     files = [*run.outcomes.values(), *found.refused, *missing]
-    return Synced(apply, sorted(files, key=lambda file: file.path))
+    return Synced(str(handle.location.pages), apply, sorted(files, key=lambda file: file.path))
 
 
 class _Run:
@@ -78,6 +79,7 @@ class _Run:
             shown = [_shown(edit) for edit in edits]
             self.outcomes[file.path] = SyncedFile(file.path, state, shown, entry=proposal)
         if state != "conflicting":
+            _refuse_rewriting(log, edits)
             return [_signable(edit) for edit in edits]
         cause = _conflict(file, edits[0])
         self.outcomes[file.path] = replace(self.outcomes[file.path], cause=cause, hint=_WAY_OUT)
@@ -139,6 +141,13 @@ def _shown(edit: HandEdit) -> MemoryEdit:
     memory = edit.typed or edit.now.memory
     memory_id = memory.id if memory else edit.named.id
     return MemoryEdit(memory_id, edit.action, diff(edit.now.memory, edit.typed))
+
+
+def _refuse_rewriting(log: CheckedLog, edits: Sequence[HandEdit]) -> None:
+    """The rules would, but a plan is not put to them."""
+    for held in (edit.now.held for edit in edits):
+        if held and log.store.state.policy().folder(held.change.folder).append_only:
+            raise append_only(held.change.folder)
 
 
 def _signable(edit: HandEdit) -> Edit:
