@@ -36,3 +36,6 @@ MAX_FILE_NAME_BYTES = 120  # in the Markdown view; a longer name is shortened
 MAX_SMALL_FILE_BYTES = 1 * MIB  # keys, passphrases, settings
 MAX_METADATA_INTEGER_BITS = 1024
 MAX_WEIGHT = 100
+MAX_REASON_CHARS = 2000
+MAX_REVIEW_LOOKBACK = 5000  # entries before a proposal that are searched for its author's reads
+EXPOSURE_WINDOW_MS = 60 * 60 * 1000  # stands in for a run, where there is none
