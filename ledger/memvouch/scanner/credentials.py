@@ -19,7 +19,8 @@ _REFERENCE = (
     r"[$%<{\[(~/\\@!#]\D.*[>}\])%]|[$%][A-Za-z_]\w*|[<{\[(~/\\].*|\.\.?/.*|\$[{(].*"  # a variable
     r"|[\w.]+[(\[].*|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+"  # code
     r"|[a-z]+:[/a-z].*|[a-z]+\d{0,4}(?:[-_/+](?:[a-z]+\d{0,4}|\d{1,4}))+"  # an address or a name
-    r"|(?i:sha|argon|pbkdf|aes|base|utf|oauth|bcrypt|scrypt|ed|rsa|hs|rs)-?\d+\w{0,2}"
+    r"|(?i:sha|argon|pbkdf|aes|base|utf|oauth|bcrypt|scrypt|ed|rsa|hs|rs)-?\d+\w{0,2}(?:-[a-z]+)*"
+    r"|\d{1,4}(?:-[a-z]+)+"  # a measure, such as 12-characters
     r"|[v^>=<]*\d+(?:[-.]\d+)+\w{0,4}"  # a version or a date
 )
 
@@ -65,26 +66,30 @@ def _is_basic_login(value: str) -> bool:
 
 
 def _token(name: str, keywords: str, prefix: str, body: str) -> Rule:
-    return Rule(
-        name, "credential", "critical", (keywords,), rf"(?<![\w-])(?:{prefix})({body})", _is_real
-    )
+    """For a prefix that gives a token away even inside a name, such as notes-ghp_…"""
+    pattern = rf"(?<![A-Za-z0-9])(?:{prefix})({body})"
+    return Rule(name, "credential", "critical", (keywords,), pattern, _is_real)
 
 
 def _plain_token(name: str, keywords: str, prefix: str, body: str) -> Rule:
     """For a prefix that ordinary names have too."""
-    return _token(name, keywords, prefix, body)._replace(accept=_is_random)
+    rule = _token(name, keywords, prefix, body)
+    return rule._replace(pattern=rf"(?<![_-]){rule.pattern}", accept=_is_random)
 
 
 _B62 = "[A-Za-z0-9]"
 _IS = r"""["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=]|is\b:?|是:?|为:?)[ \t*]{0,8}["'`“「]?"""
 _PASSWORD = r"""([^\s"'`,;\x80-\U0010ffff]{7,128}+)"""
 
-# fmt: off
 RULES = (
     Rule(
-        "private-key", "credential", "critical", ("private key",),
+        "private-key",
+        "credential",
+        "critical",
+        ("private key",),
         r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-        r"""(?:[\s>"']|\\[rn]|[A-Z][\w-]{3,12}: [^\n]{0,80}+){0,60}+([A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s]*+)""",
+        r"""(?:[\s>"']|\\[rn]|[A-Z][\w-]{3,12}: [^\n]{0,80}+){0,60}+"""
+        r"""([A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s]*+)""",
         lambda body: not any(word in body[:64].lower() for word in _STAND_INS),
     ),
     _token("age-key", "age-secret-key-", "AGE-SECRET-KEY-1", "[A-Z0-9]{58}"),
@@ -93,11 +98,28 @@ RULES = (
     _token("tencent-secret-id", "akid", "AKID", _B62 + r"{32}\b"),
     _token("google-api-key", "aiza", "AIza", r"[\w-]{35}"),
     _token("google-oauth", "gocspx-|ya00.", r"GOCSPX-|ya29\.", r"[\w-]{28,}+"),
-    _token("github-token", "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", "gh[pousr]_|github_pat_", r"\w{36,}+"),
-    _plain_token("gitlab-token", "glpat-|glrt-|gldt-|glptt-", "gl(?:pat|rt|dt|ptt)-", r"[\w-]{20,}+"),
+    _token(
+        "github-token",
+        "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_",
+        "gh[pousr]_|github_pat_",
+        r"\w{36,}+",
+    ),
+    _plain_token(
+        "gitlab-token", "glpat-|glrt-|gldt-|glptt-", "gl(?:pat|rt|dt|ptt)-", r"[\w-]{20,}+"
+    ),
     _token("slack-token", "xox|xapp-", "xox[abeprs]-|xapp-", r"\d[\w-]{20,}+"),
-    _token("slack-webhook", "hooks.slack.com", r"hooks\.slack\.com/services/", r"T\w{6,12}/B\w{6,12}/\w{20,}+"),
-    _token("discord-webhook", "/api/webhooks/", r"discord(?:app)?\.com/api/webhooks/", r"\d{15,22}/[\w-]{60,}+"),
+    _token(
+        "slack-webhook",
+        "hooks.slack.com",
+        r"hooks\.slack\.com/services/",
+        r"T\w{6,12}/B\w{6,12}/\w{20,}+",
+    ),
+    _token(
+        "discord-webhook",
+        "/api/webhooks/",
+        r"discord(?:app)?\.com/api/webhooks/",
+        r"\d{15,22}/[\w-]{60,}+",
+    ),
     _token("telegram-token", "00000000:aa", r"(?:bot)?(?=\d)", r"\d{8,10}:AA[\w-]{32,33}"),
     _token("stripe-key", "k_live_|whsec_", "[sr]k_live_|whsec_", _B62 + "{20,}+"),
     _plain_token("model-api-key", "sk-", "sk-", r"[\w-]{32,}+")._replace(accept=_is_key),
@@ -110,29 +132,48 @@ RULES = (
     _token("digitalocean-token", "_v0_", "do[opr]_v1_", "[a-f0-9]{64}"),
     _token("shopify-token", "shpat_|shpss_|shpca_", "shp(?:at|ss|ca)_", "[a-fA-F0-9]{32}"),
     _plain_token("vault-token", "hvs.|hvb.", r"hv[sb]\.", r"[\w-]{24,}+"),
-    _token("json-web-token", ".eyj", "eyJ", r"[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{20,}+"),
+    _plain_token("json-web-token", ".eyj", "eyJ", r"[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{20,}+"),
     Rule(
-        "url-password", "credential", "high", ("@", "://"),
-        r"://[^\s:/@]{0,64}+:([^\s/@]{7,128}+)@(?!localhost\b|127\.0\.0\.1\b)", _is_password,
+        "url-password",
+        "credential",
+        "high",
+        ("@", "://"),
+        r"://[^\s:/@]{0,64}+:([^\s/@]{7,128}+)@(?!localhost\b|127\.0\.0\.1\b)",
+        _is_password,
     ),
     Rule(
-        "bearer-token", "credential", "high", ("bearer",),
-        r"(?i)\bbearer[ \t]{1,8}([\w.~+/-]{20,}+)", _is_key,
-    ),
-    Rule(
-        "basic-login", "credential", "high", ("authorization", "basic"),
-        rf"(?i)authorization{_IS}basic ([a-z0-9+/]{{12,400}}+)", _is_basic_login,
-    ),
-    Rule(
-        "labelled-key", "credential", "high", ("key|secret|token|密钥|令牌|秘钥",),
-        r"(?i)(?:(?:api|access|account|secret|private|signing|encryption|auth|app|master)[ _-]?key"
-        rf"(?:_base)?|secret|(?<!page.)(?<!page)(?<!next.)(?<!next)token|[密秘]钥|令牌){_IS}([\w+/=.-]{{20,}}+)",
+        "bearer-token",
+        "credential",
+        "high",
+        ("bearer",),
+        r"(?i)\bbearer[ \t]{1,8}([\w.~+/-]{20,}+)",
         _is_key,
     ),
     Rule(
-        "labelled-password", "credential", "high", ("passw|passphrase|_pass|pwd|密码|口令",),
-        rf"(?i)(?:pass(?:word|wd|phrase)|_pass|pwd|密码|口令)(?: (?:for|of|to) [\w .@-]{{1,40}}?)?{_IS}{_PASSWORD}",
+        "basic-login",
+        "credential",
+        "high",
+        ("authorization", "basic"),
+        rf"(?i)authorization{_IS}basic ([a-z0-9+/]{{12,400}}+)",
+        _is_basic_login,
+    ),
+    Rule(
+        "labelled-key",
+        "credential",
+        "high",
+        ("key|secret|token|密钥|令牌|秘钥",),
+        r"(?i)(?:(?:api|access|account|secret|private|signing|encryption|auth|app|master)[ _-]?key"
+        r"(?:_base)?|secret|(?<!page.)(?<!page)(?<!next.)(?<!next)token|[密秘]钥"
+        rf"|令牌){_IS}([\w+/=.-]{{20,}}+)",
+        _is_key,
+    ),
+    Rule(
+        "labelled-password",
+        "credential",
+        "high",
+        ("passw|passphrase|_pass|pwd|密码|口令",),
+        r"(?i)(?:pass(?:word|wd|phrase)|_pass|pwd|密码"
+        rf"|口令)(?: (?:for|of|to) [\w .@-]{{1,40}}?)?{_IS}{_PASSWORD}",
         _is_password,
     ),
 )
-# fmt: on
