@@ -73,3 +73,19 @@ def test_a_worktree_whose_repository_is_gone_still_works_alone():
     Path(".git").write_bytes(b"gitdir: ../gone/.git/worktrees/x\r\n")
     assert branch_scope(Path()) is None
     assert answer("init", "--no-passphrase")["path"] == str(Path.cwd() / ".memvouch")
+
+
+def test_a_branchs_notes_are_recalled_on_it_and_elsewhere_only_on_request(project, git):
+    def recalled(*options):
+        return sorted(memory["text"] for memory in answer("recall", "login", *options)["memories"])
+
+    cli("init", "--no-passphrase")
+    cli("remember", "The login page is in web/.")
+    git("switch", "--create", "fix/login")
+    cli("remember", "Half of the login fix is done.", "--branch")
+    assert recalled() == ["Half of the login fix is done.", "The login page is in web/."]
+    git("switch", "main")
+    assert recalled() == ["The login page is in web/."]
+    assert recalled("--folder", "branches") == ["Half of the login fix is done."]
+    git("switch", "--detach")
+    assert "No git branch" in refusal("remember", "Lost.", "--branch")["message"]

@@ -71,14 +71,17 @@ def texts(memory):
 def test_real_memory_files_go_in_whole_and_only_once(public_data, ledger, take, memory, name):
     folder = public_data / "memories" / name
     first = take(folder, into="real")
-    assert (first.refused, first.written) == ([], len(memory.list()))
+    with memvouch.open(ledger, agent="operator") as operator:
+        for proposal in first.proposals:  # a note that addresses agents may look planted
+            operator.review.approve(proposal)
+    assert (first.refused, first.written + first.proposed) == ([], len(memory.list()))
     originals = sorted(folder.rglob("*.md"))
     shown = sorted((ledger / "memory" / "real").rglob("*.md"))
     assert originals and sorted(map(bare, shown)) == sorted(map(bare, originals))
 
     size = memory.status().size
     again = take(folder, into="real")
-    assert (again.written, again.unchanged, memory.audit().size) == (0, first.written, size)
+    assert (again.written, again.unchanged, memory.audit().size) == (0, len(memory.list()), size)
 
 
 def test_real_folders_share_a_ledger_and_a_clone_of_its_view_agrees(

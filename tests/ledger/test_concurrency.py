@@ -34,10 +34,9 @@ def test_eight_processes_lose_no_write_and_no_appended_line(ledger, start, finis
     assert sorted(pages()["notes/today.md"].split()) == lines
     assert len(pages()) == 403
     with memvouch.open(ledger) as memory:
-        assert sorted(memory.get("worklog/today").memory.text.split()) == lines
         assert len(memory.list("facts")) == 400
         assert sorted(memory.get("worklog/today", peek=True).memory.text.split()) == lines
-        assert memory.audit().size == 2 + 480
+        assert memory.audit().size == 2 + 400 + 2 * 80
 
 
 def test_every_acknowledged_write_outlives_a_kill(ledger, memory, start, finish, tmp_path):

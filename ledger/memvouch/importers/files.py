@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from memvouch.importers.found import NOT_A_NOTE, Found, Refused, empty, not_utf8
 from memvouch.importers.jsonl import read_jsonl
 from memvouch.importers.walk import shown, unreadable, walk
-from memvouch.pages.parse import parse_page, stated_page_id
-from memvouch.pages.paths import INDEX_MARK, SHORTENED, page_id_of, page_path
+from memvouch.pages.parse import decode_page, page_id_at, parse_page
+from memvouch.pages.paths import INDEX_MARK
 from memvouch.pages.slugs import valid_name
 from memvouch.system.files import expand
 from memvouch_protocol.errors import MemvouchError, NotFound, Unavailable
@@ -63,9 +63,9 @@ class _Reader:
             if not is_view:
                 yield from self._file(path, lambda _: self._page_id(relative, folder))  # noqa: B023
             elif relative != _INDEX and not path.name.startswith("."):
-                yield from self._file(path, lambda text: self._view_id(relative, text))  # noqa: B023
+                yield from self._file(path, lambda data: self._view_id(relative, data))  # noqa: B023
 
-    def _file(self, path: Path, page_id: Callable[[str], str]) -> Iterator[Found | Refused]:
+    def _file(self, path: Path, page_id: Callable[[bytes], str]) -> Iterator[Found | Refused]:
         place = path.parent.resolve() / path.name
         if place in self._files:
             return
@@ -82,15 +82,12 @@ class _Reader:
         except OSError as error:
             yield unreadable(path, error)
 
-    def _markdown(self, path: Path, page_id: Callable[[str], str]) -> Found | Refused:
+    def _markdown(self, path: Path, page_id: Callable[[bytes], str]) -> Found | Refused:
         origin = shown(path)
-        try:
-            text = read_bounded(path, MAX_MARKDOWN_FILE_BYTES).decode("utf-8")
-        except UnicodeDecodeError:
+        data = read_bounded(path, MAX_MARKDOWN_FILE_BYTES)
+        if (text := decode_page(data)) is None:
             return not_utf8(origin)
-        if "\0" in text[:2] and text.count("\0") > len(text) // 4:  # UTF-16 with no BOM
-            return not_utf8(origin)
-        page = page_id(text)
+        page = page_id(data)
         memories = parse_page(text, page)
         if not memories:
             return empty(origin)
@@ -108,13 +105,8 @@ class _Reader:
             return "/".join([fold(names[0]), *names[1:]])
         return "/".join([folder, *names])
 
-    def _view_id(self, relative: PurePosixPath, text: str) -> str:
-        page = page_id_of(relative)
-        stated = stated_page_id(text) if SHORTENED in str(relative) else None
-        # The name holds a hash of the id, so a page cannot claim to be another.
-        if stated and fold(str(page_path(stated))) == fold(str(relative)):
-            page = stated
-        page = "/".join(map(valid_name, page.split("/")))
+    def _view_id(self, relative: PurePosixPath, data: bytes) -> str:
+        page = page_id_at(relative, data)
         return f"{self._into}/{page}" if self._into else page
 
 

@@ -36,7 +36,7 @@ from memvouch_verifier.follower import Progress
 
 _BATCH_MEMORIES = 4096
 _BATCH_CHARS = 16 * MIB
-_ABOUT_THE_AUTHOR = ("E4", "E5", "W1", "S1")  # checks that every file would fail
+ABOUT_THE_AUTHOR = ("E4", "E5", "W1", "S1")  # checks that every file would fail
 _BLANK = Content("", "")
 
 
@@ -155,7 +155,7 @@ class _Import:
         try:
             yield
         except (Malformed, Unsafe, Denied) as error:
-            if error.check in _ABOUT_THE_AUTHOR:
+            if error.check in ABOUT_THE_AUTHOR:
                 raise
             self.refused.append(Refusal(found.origin, error.message, error.hint))
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from memvouch.handle import Handle
-from memvouch.importers.run import _ABOUT_THE_AUTHOR
+from memvouch.importers.run import ABOUT_THE_AUTHOR
 from memvouch.log.checked import CheckedLog
 from memvouch.memory.edits import Edit, commit, keep, put, statements
 from memvouch.memory.gate import Gate
@@ -132,7 +132,7 @@ class _Run:
         try:
             yield
         except (Malformed, Unsafe, Denied, Conflict) as error:
-            if error.check in _ABOUT_THE_AUTHOR:
+            if error.check in ABOUT_THE_AUTHOR:
                 raise
             self.outcomes[file.path] = refusal(file.path, error)
 
