@@ -34,6 +34,8 @@ good = partial(Styled, color="green")
 wary = partial(Styled, color="yellow")
 bad = partial(Styled, color="red")
 
+_DIFF_STYLES = {"+": good, "-": bad, "@": faint}
+
 
 def render(line: Line, *, color: bool) -> str:
     if isinstance(line, str):
@@ -46,6 +48,11 @@ def render(line: Line, *, color: bool) -> str:
 
 def lines_of(text: str, indent: str = "") -> list[str]:
     return [indent + line for line in re.split(r"\r?\n", text.rstrip("\r\n"))]
+
+
+def diff_lines(diff: str, indent: str = "") -> Iterator[Line]:
+    for line in lines_of(diff) if diff else ():
+        yield [indent, _DIFF_STYLES[line[0]](line) if line[:1] in _DIFF_STYLES else line]
 
 
 def table(heading: Sequence[str], rows: Iterable[list[Piece]]) -> Iterator[Line]:

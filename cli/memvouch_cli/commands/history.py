@@ -10,10 +10,9 @@ from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import command
 from memvouch_cli.lines import (
     Line,
-    bad,
+    diff_lines,
     faint,
     good,
-    lines_of,
     memories,
     moment,
     named,
@@ -23,7 +22,6 @@ from memvouch_cli.lines import (
 from memvouch_cli.spaces import space_options
 
 _IDS_SHOWN = 3
-_DIFF_STYLES = {"+": good, "-": bad, "@": faint}
 
 
 @command("memvouch log -n 20")
@@ -70,8 +68,7 @@ def _changes(revisions: Iterable[Revision]) -> Iterator[Line]:
         ]
         if revision.erased is not None:
             yield faint(f"  Its text was erased in entry {revision.erased}.")
-        for line in lines_of(revision.diff) if revision.diff else ():
-            yield ["  ", _DIFF_STYLES[line[0]](line) if line[:1] in _DIFF_STYLES else line]
+        yield from diff_lines(revision.diff, "  ")
 
 
 @command("memvouch digest", "memvouch digest --at 12 --verify $DIGEST")

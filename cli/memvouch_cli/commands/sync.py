@@ -7,16 +7,15 @@ import click
 from memvouch import Conflict, Malformed, MemvouchError
 from memvouch.sync.results import Synced, SyncedFile
 from memvouch_cli.call import Call, Reply
-from memvouch_cli.commands.history import _DIFF_STYLES
 from memvouch_cli.declare import command
 from memvouch_cli.lines import (
     Line,
     bad,
     counted,
+    diff_lines,
     faint,
     good,
     in_entry,
-    lines_of,
     named,
     strong,
     wary,
@@ -52,9 +51,8 @@ def _report(synced: Synced) -> Iterator[Line]:
         yield _heading(file, synced.applied)
         for edit in file.edits:
             yield ["  ", named(edit.id), f" {edit.action}"]
-            if edit.diff and (file.state == "conflicting" or not synced.applied):
-                for line in lines_of(edit.diff):
-                    yield ["    ", _DIFF_STYLES.get(line[:1], str)(line)]
+            if file.state == "conflicting" or not synced.applied:
+                yield from diff_lines(edit.diff, "    ")
     if not synced.files:
         yield f"The files in {synced.path} agree with the ledger."
     elif not synced.applied and any(f.state in ("edited", "new", "missing") for f in synced.files):

@@ -1,0 +1,1 @@
+"""Proposals: showing them, and deciding on them."""
