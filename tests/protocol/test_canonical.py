@@ -34,8 +34,9 @@ def values_of(kind):
             keys = values_of(kind.key_type)
             return st.dictionaries(keys, values_of(kind.value_type), max_size=3)
         case inspect.IntType():
-            assert -MAX_INTEGER <= kind.ge <= kind.le <= MAX_INTEGER
-            return st.integers(kind.ge, kind.le)
+            least = kind.gt + 1 if kind.ge is None else kind.ge
+            assert -MAX_INTEGER <= least <= kind.le <= MAX_INTEGER
+            return st.integers(least, kind.le)
         case inspect.BytesType():
             return st.binary(min_size=kind.min_length, max_size=kind.max_length)
         case inspect.StrType():

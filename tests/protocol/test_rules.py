@@ -26,7 +26,7 @@ def test_an_illegal_entry_is_refused_and_changes_nothing(violation):
     forge, entry = violation.stage()
     before = dict(forge.rows)
     with fails(violation.check, violation.family):
-        rules.apply(forge, entry)
+        forge.judge(entry)
     assert forge.rows == before
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from memvouch.identity.sealing import SpaceKeys
 from memvouch_protocol import canonical
-from memvouch_protocol.blobs import Blob, Content, commitment, query_commitment
+from memvouch_protocol.blobs import Blob, Content, commitment, query_commitment, size_of
 from memvouch_protocol.checkpoints import LogKey, open_checkpoint
 from memvouch_protocol.digest import digest_of
 from memvouch_protocol.events import Change, Grant, Place, decode_entry, encode_entry
@@ -56,7 +56,8 @@ def test_the_page_of_checks_lists_exactly_those_that_the_code_raises():
 def test_every_rule_has_a_violation_whose_family_the_page_gives():
     about_entry_zero = {"G2"}
     broken = {violation.check for violation in VIOLATIONS} | about_entry_zero
-    assert broken == raised_in("protocol/memvouch_protocol/rules")
+    about_text = {"B6", "D1", "D2", "D3"}
+    assert broken == raised_in("protocol/memvouch_protocol/rules") | about_text
     families = dict(documented())
     for violation in VIOLATIONS:
         assert violation.family.code in families[violation.check], violation.name
@@ -83,7 +84,8 @@ def test_the_page_on_private_spaces_opens_what_the_library_sealed_an_epoch_ago()
     place = Place("prefs", private_slot(keys.naming, memory.id), "alice")
     blob = keys.pad(canonical.encode(Blob(bytes(32), memory.id, memory)))
     sealed, ciphertext = keys.seal(place, blob)
-    change = Change(place.folder, place.slot, place.owner, content=commitment(blob), sealed=sealed)
+    fields = {"content": commitment(blob), "size": size_of(memory), "sealed": sealed}
+    change = Change(place.folder, place.slot, place.owner, **fields)
     key, wraps = keys.next_epoch().wrap({"bob": bob.public().box})
     grant, change = msgspec.to_builtins((Grant("alice", 2, key, commitment(wraps)), change))
 

@@ -4,18 +4,22 @@ import copy
 from contextlib import suppress
 from hashlib import sha256
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from memvouch_protocol import canonical, merkle, rules, tiles
 from memvouch_protocol.blobs import (
     Blob,
     Content,
+    Note,
     brought_by,
+    check_stored,
     commitment,
     is_excused,
     query_commitment,
+    size_of,
 )
 from memvouch_protocol.checkpoints import Checkpoint, LogKey, sign_checkpoint
+from memvouch_protocol.demands import check_demands
 from memvouch_protocol.errors import MemvouchError
 from memvouch_protocol.events import (
     EVENT_OF_BODY,
@@ -28,9 +32,12 @@ from memvouch_protocol.events import (
     Erase,
     Genesis,
     Grant,
+    Head,
     Part,
     Place,
+    Propose,
     Read,
+    Reject,
     Sealed,
     Seen,
     Write,
@@ -88,11 +95,13 @@ def write_export(folder, note, entries, blobs):
 def _stored_hash(bringer):
     if isinstance(bringer, Grant):
         return bringer.wraps
+    if isinstance(bringer, Reject):
+        return bringer.reason
     return bringer.sealed.hash if bringer.sealed else bringer.content
 
 
 class Forge:
-    """`append` runs the rule book and `force` does not. It is the `Log` that the rules read."""
+    """`append` runs the checks and `force` does not. It is the `Log` that the rules read."""
 
     def __init__(self, seed="forge", *, empty=False, policy=None):
         self._seed, self._draws = seed, 0
@@ -167,9 +176,17 @@ class Forge:
         group, count = self.random(16), len(bodies)
         return [self.entry(author, b, part=Part(group, n, count)) for n, b in enumerate(bodies)]
 
+    def judge(self, entry):
+        """The entry's effects, provided that the rule book accepts it and its blobs are valid."""
+        effects = rules.apply(self, entry)
+        for bringer in brought_by(entry.event):
+            if opened := check_stored(self.ledger, bringer, self.blobs[_stored_hash(bringer)]):
+                check_demands(self.state.policy(), opened)
+        return effects
+
     def append(self, entry):
-        """Append as an honest sequencer does, or raise the rule book's refusal."""
-        return self._store(encode_entry(entry), entry, rules.apply(self, entry))
+        """Append as an honest sequencer does, or raise the refusal."""
+        return self._store(encode_entry(entry), entry, self.judge(entry))
 
     def force(self, entry):
         """Append an entry, or any bytes at all, whatever the rules say."""
@@ -190,6 +207,10 @@ class Forge:
 
     def add(self, author, body, **options):
         return self.append(self.entry(author, body, **options))
+
+    def add_group(self, author, *bodies):
+        """The index of its first entry."""
+        return min(map(self.append, self.parts(author, *bodies)))
 
     def fork(self):
         return copy.deepcopy(self)
@@ -239,6 +260,12 @@ class Forge:
         self.signers[OPERATOR], self.log_signer, self.now = operator, log_signer, self.last.time
         return index
 
+    def govern(self, folder="facts", **rules):
+        """Give one folder these rules, and leave the rest of the policy as it is."""
+        policy = self.state.policy()
+        folders = policy.folders | {folder: Folder(**rules)}
+        return self.add(OPERATOR, replace(policy, folders=folders))
+
     def grant(self, owner, **fields):
         """The body of the grant that starts the next epoch of the owner's space."""
         grant = Grant(owner, self._epoch(owner) + 1, self.random(32), self._opaque())
@@ -266,32 +293,53 @@ class Forge:
         row = self.state.slot(place.address())
         return place.at(None if row is None else row.version)
 
-    def change(self, memory_id, text="text", *, owner=None, blob=None, **fields):
-        """A change that replaces the current version. `blob` gives the blob's exact bytes."""
+    def head(self, folder, owner=None):
+        return Head(folder, owner, self.state.head(owner, folder))
+
+    def change(self, memory_id, text="text", *, owner=None, blob=None, memory=None, **fields):
+        """A change that replaces the current version.
+
+        `memory` gives more fields of the memory, and `blob` the blob's exact bytes.
+        """
+        memory = Content(memory_id, text, **memory or {})
         if blob is None:
-            memory = Content(memory_id, text)
             blob = canonical.encode(Blob(self.random(32), fold(memory_id), memory))
         now = self.version(memory_id, owner)
         sealed = owner and Sealed(max(0, self._epoch(owner)), self._opaque())
-        change = Change(
-            now.folder, now.slot, owner, content=self._keep(blob), prev=now.entry, sealed=sealed
-        )
-        return replace(change, **fields)
+        honest = {"content": self._keep(blob), "size": size_of(memory), "prev": now.entry}
+        return replace(Change(now.folder, now.slot, owner, sealed=sealed, **honest), **fields)
 
-    def keeping(self, memory_id, status, *, owner=None, origin=None):
+    def keeping(self, memory_id, status="active", *, owner=None, origin=None, **fields):
         """A change back to the text that `origin` brought, which by default is the current text."""
         place = self.place(memory_id, owner)
         now = self.state.slot(place.address())
         origin = origin or now.origin
-        content = self.state.version(place.address(), origin).content
-        fields = {"content": content, "prev": now.version, "status": status, "keeps": origin}
-        return Change(place.folder, place.slot, owner, **fields)
+        kept = self.state.version(place.address(), origin)
+        honest = {"content": kept.content, "size": kept.size, "prev": now.version, "keeps": origin}
+        return Change(place.folder, place.slot, owner, status=status, **honest | fields)
 
     def write(self, author, memory_id, text="text", *, owner=None, **fields):
         return self.add(author, Write((self.change(memory_id, text, owner=owner),), **fields))
 
     def mark_as(self, author, memory_id, status, **options):
         return self.add(author, Write((self.keeping(memory_id, status, **options),)))
+
+    def propose(self, author, memory_id, text="text", **fields):
+        return self.add(author, Propose((self.change(memory_id, text),), **fields))
+
+    def approval(self, proposal, **fields):
+        """The body of the write that repeats this entry of a proposal."""
+        return Write(**asdict(self._body(proposal)) | {"approves": proposal} | fields)
+
+    def approve(self, author, proposal, **options):
+        return self.add(author, self.approval(proposal), **options)
+
+    def rejection(self, proposal, reason=None):
+        note = reason and self._keep(canonical.encode(Note(self.random(32), reason)))
+        return Reject(proposal, note)
+
+    def reject(self, author, proposal, reason=None, **options):
+        return self.add(author, self.rejection(proposal, reason), **options)
 
     def erase(self, author, memory_id, *, owner=None):
         """Forget a memory, then erase every version of it."""
@@ -303,14 +351,14 @@ class Forge:
         self.revoke(name)
         return self.add(OPERATOR, Erase(spaces=(name,)))
 
-    def read(self, author, *memory_ids, owner=None, query=None):
+    def read(self, author, *memory_ids, owner=None, query=None, **fields):
         committed = None
         if query is not None:
             salt = self.random(32)
             committed = query_commitment(salt, query)
             self.queries[committed] = Query(salt, query)
         versions = tuple(self.version(memory_id, owner) for memory_id in memory_ids)
-        return self.add(author, Read(versions, query=committed))
+        return self.add(author, Read(versions, query=committed, **fields))
 
     # What leaves the sequencer.
 
@@ -369,6 +417,7 @@ class Forge:
 
 ALICE, BOB, FIRST, READ, SECOND = range(1, 6)
 OPENED, SECRET = range(6, 8)
+PROPOSAL = 8
 DEPLOY, TONE = "facts/deploy", "prefs/tone"
 
 
@@ -388,6 +437,15 @@ def private_story(forge=None, **grantees):
     forge = forge or story()
     forge.share("alice", **grantees)
     forge.write("alice", TONE, "Be blunt.", owner="alice")
+    return forge
+
+
+def review_story(forge=None):
+    """The story goes on: facts come under review by Rita, and Alice proposes a change."""
+    forge = forge or story()
+    forge.enrol("rita", "reviewer")
+    forge.govern(review="all")
+    forge.propose("alice", DEPLOY, "Deploy on Mondays.")
     return forge
 
 

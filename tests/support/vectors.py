@@ -228,7 +228,7 @@ def logs():
     ]:
         forge = story()
         change = forge.change(DEPLOY, blob=blob)
-        index = forge.add("alice", Write((change,)))
+        index = forge.force(forge.entry("alice", Write((change,))))
         yield log(name, fails, forge, index, served=None if served is None else {index: served})
     forge = story()
     forge.append(forge.parts("alice", Read(), Read())[0])
