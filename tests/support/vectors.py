@@ -14,7 +14,7 @@ if __name__ == "__main__":
 
 from memvouch_protocol import canonical
 from memvouch_protocol.checkpoints import sign_checkpoint
-from memvouch_protocol.events import OPERATOR, Erase, Read, Write
+from memvouch_protocol.events import OPERATOR, Erase, Propose, Read, Write
 from memvouch_protocol.keys import Identity
 from memvouch_protocol.receipts import Disclosure
 from support.forge import (
@@ -23,12 +23,14 @@ from support.forge import (
     FIRST,
     OPENED,
     PRIVATE_PREFS,
+    PROPOSAL,
     READ,
     SECOND,
     SECRET,
     TONE,
     Forge,
     private_story,
+    review_story,
     story,
 )
 from support.violations import VIOLATIONS
@@ -127,6 +129,22 @@ def entries():
         ("sealed without its epoch", SECRET, '"sealed":[0,', '"sealed":['),
     ]:
         yield case(name, "E1", entry=replaced(forge.entries[index].decode(), old, new))
+    forge = review_story()
+    named = {
+        "proposal": PROPOSAL,
+        "approval": forge.approve("rita", PROPOSAL),
+        "rejection": forge.reject("rita", forge.propose("alice", DEPLOY), "No."),
+        "challenged read": forge.read("bob", heads=(forge.head("facts"),), challenge=bytes(16)),
+        "policy with demands": forge.govern(capacity=64, fields=("date",), git=False),
+    }
+    for name, index in named.items():
+        yield case(name, entry=forge.entries[index].decode())
+    for name, old, new in [
+        ("capacity of zero", '"capacity":64', '"capacity":0'),
+        ("field in capitals", '"date"', '"Date"'),
+        ("default of true spelled out", '"git":false', '"git":true'),
+    ]:
+        yield case(name, "E1", entry=replaced(forge.entries[-1].decode(), old, new))
 
 
 def checkpoints():
@@ -205,6 +223,23 @@ def logs():
     yield log("first version erased", None, forge, shared=FIRST)
     yield log("erased text still served", None, forge)
     yield log("later version missing too", "A4", forge, SECOND, FIRST, served={SECOND: [b""]})
+    forge = review_story()
+    forge.approve("rita", PROPOSAL)
+    start = forge.add_group("alice", *(Propose((forge.change(f"facts/{n}"),)) for n in "ab"))
+    forge.add_group("rita", forge.approval(start), forge.approval(start + 1))
+    rejection = forge.reject("rita", forge.propose("bob", "facts/c"), "Not true.")
+    yield log("approvals, one in parts, and a rejection", None, forge)
+    yield log("reason missing", "A4", forge, rejection, served={rejection: [b""]})
+    forge.add(OPERATOR, Erase((forge.place("facts/c").at(None),)))
+    yield log("proposal erased with its reason", None, forge)
+    forge = story()
+    forge.govern(grounded=True, one_line=True, fields=("status",))
+    for heads, ids in [((forge.head("facts"),), ()), ((), (DEPLOY,))]:
+        read = forge.read("alice", *ids, heads=heads)
+        forge.write("alice", DEPLOY, "- **Status:** open\n", based_on=(read,))
+    forge.enrol("mod", "moderator")
+    forge.mark_as("mod", DEPLOY, "quarantined", locked=True)
+    yield log("grounded writes that meet demands, and an undoing", None, forge)
     forge = story()
     forge.begin_era(new_keys=True, time=forge.now - 10**9)
     forge.enrol("carol")
@@ -249,6 +284,9 @@ def receipts():
     later = private_story()
     sealed = (Disclosure(0, later.brought(SECRET)[0].decode()),)
     erase, era = later.erase(OPERATOR, DEPLOY), later.begin_era(new_keys=True)
+    reviewed = review_story()
+    approval = reviewed.approve("rita", PROPOSAL)
+    misread = reviewed.force(reviewed.entry("bob", Read((forge.place(DEPLOY).at(PROPOSAL),))))
     usurped = story()
     usurper = usurped.new_identity()
     usurped.force(usurped.entry(OPERATOR, usurped.era(operator=usurper), signer=usurper))
@@ -267,6 +305,8 @@ def receipts():
         ("query swapped", "P8", with_item(good, READ, query=query)),
         ("private memory disclosed, in a later era", None, later.receipt(SECRET)),
         ("erasure", None, later.receipt(erase)),
+        ("proposal and its approval", None, reviewed.receipt(PROPOSAL, approval)),
+        ("read of a proposal", "P6", reviewed.receipt(misread)),
         ("ciphertext disclosed", "B1", with_item(later.receipt(SECRET), SECRET, blobs=sealed)),
         ("last era left out", "C2", later.receipt(0, without=[era])),
         ("era not signed by the operator", "P5", usurped.receipt(0)),

@@ -140,6 +140,12 @@ def append_only_memory_forgotten(f):
 
 
 @breaks("F4", Denied)
+def append_only_memory_changed_beside_a_free_one(f):
+    f.govern(append_only=True)
+    return writing(f, f.change("notes/a"), f.change(DEPLOY))
+
+
+@breaks("F4", Denied)
 def operator_rewrites_an_append_only_memory(f):
     f.govern(append_only=True)
     return writing(f, f.change(DEPLOY), author=OPERATOR)

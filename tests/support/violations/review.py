@@ -79,6 +79,12 @@ def change_that_needs_review_slipped_in_beside_one_that_does_not(f):
 
 
 @breaks("V1", Denied)
+def change_that_needs_review_slipped_into_a_later_part(f):
+    review_story(f)
+    return _second_part(f, Write((f.change("notes/a"),)), Write((f.change(DEPLOY),)))
+
+
+@breaks("V1", Denied)
 def reviewer_writes_without_review(f):
     return writing(review_story(f), author="rita")
 
@@ -282,6 +288,13 @@ def approved_after_the_policy_cut_its_life_short(f):
 def approved_after_what_it_expects_has_changed(f):
     proposal = review_story(f).propose("alice", "facts/new", expect=(f.version(DEPLOY),))
     f.approve("rita", PROPOSAL)
+    return _approving(f, proposal)
+
+
+@breaks("W3", Conflict)
+def approved_after_a_folder_that_it_expects_has_changed(f):
+    proposal = review_story(f).propose("alice", DEPLOY, expect_heads=(f.head("notes"),))
+    f.write("bob", "notes/a")
     return _approving(f, proposal)
 
 
