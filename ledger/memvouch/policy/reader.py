@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import fields, replace
 
 from memvouch.policy.default import default_policy
-from memvouch.policy.vocabulary import FOLDER_KEYS, POLICY_KEYS, Key
+from memvouch.policy.vocabulary import FLAG, FOLDER_KEYS, NUMBER, POLICY_KEYS, Key
 from memvouch_protocol import canonical
 from memvouch_protocol.errors import Malformed
 from memvouch_protocol.ids import FOLDER
@@ -57,11 +57,15 @@ def parse(text: str, agents: Collection[str]) -> Policy:
 
 
 def _toml(text: str) -> dict[str, Any]:
+    # No name or word holds a space, so the unbreakable ones of pasted text can be plain ones.
+    text = re.sub(r"\r\n?", "\n", re.sub("[\u00a0\u202f]", " ", text.removeprefix("\ufeff")))
     try:
-        return tomllib.loads(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
+        where = re.search(r"\(at line (\d+), column \d+\)\Z", str(error))
+        line = text.split("\n")[int(where[1]) - 1].strip() if where else ""
         raise Malformed(
-            f"The policy is not TOML: {str(error)[:200]}.",
+            f"The policy is not TOML: {str(error)[:200]}{f': {line!r:.80}' if line else ''}.",
             'Words go in straight quotes, as in review = "all"; true and false are in lower case.',
         ) from None
 
@@ -100,8 +104,10 @@ def _record(kind: type[R], keys: Mapping[str, Key], table: dict[str, Any], path:
         try:
             value = msgspec.convert(_folded(typed), known[name].type)
         except (msgspec.ValidationError, UnicodeError):
+            takes = keys[name].takes
+            unquote = ", without quotes" * (isinstance(typed, str) and takes in (FLAG, NUMBER))
             raise Malformed(
-                f"{path}{name} cannot be {typed!r:.80}.", f"It takes {keys[name].takes}."
+                f"{path}{name} cannot be {typed!r:.80}.", f"It takes {takes}{unquote}."
             ) from None
         # msgspec leaves a default out only if it is the very object, and signed data must.
         if value != known[name].default:
