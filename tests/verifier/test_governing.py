@@ -104,10 +104,11 @@ def test_a_head_grounds_a_whole_write_up_to_its_last_fresh_moment(forge):
     assert forge.state.ground(read).spent_in == write
 
 
-def test_one_read_of_their_versions_grounds_every_part_of_a_group(forge):
+@pytest.mark.parametrize("by_head", [False, True])
+def test_one_read_grounds_every_part_of_a_group(forge, by_head):
     forge.govern(grounded=True)
-    ids = (DEPLOY, "facts/new")
-    read = forge.read("alice", *ids)
+    ids = (DEPLOY, "facts/new", "facts/newer")
+    read = forge.read("alice", *ids * (not by_head), heads=(forge.head("facts"),) * by_head)
     start = forge.add_group("alice", *(Write((forge.change(i),), based_on=(read,)) for i in ids))
     assert forge.state.ground(read).spent_in == start
 

@@ -30,7 +30,8 @@ def check(state: State, writer: str, changes: Sequence[Change], after: Effects) 
 
 def _check_access(state: State, writer: str, change: Change) -> None:
     policy, name, current = state.policy(), change.folder, state.slot(change.address())
-    if policy.refuse_unnamed and name not in policy.folders and change.status == "active":
+    adds = change.keeps is None or change.status == "active"
+    if policy.refuse_unnamed and name not in policy.folders and adds:
         raise Denied(
             f"The policy has no folder {name}.", "`memvouch policy show` lists them.", check="F2"
         )

@@ -79,7 +79,11 @@ def spend(
                 "Read again, and base the write on that.",
                 check="F8",
             )
-        effects[ground_key(index)] = replace(about[index], spent_in=start)
+        # The head moves with the write, so that the read covers its later parts too.
+        row = effects.get(ground_key(index), about[index])
+        assert isinstance(row, GroundRow)
+        heads = tuple(replace(head, entry=log.size) if h == head else h for h in row.heads)
+        effects[ground_key(index)] = replace(row, heads=heads, spent_in=start)
 
 
 def _concerns(row: GroundRow, change: Change) -> bool:

@@ -42,7 +42,7 @@ def propose(log: Log, event: ProposeEvent, time: int, role: Role, effects: Effec
 
 
 def reject(log: Log, event: RejectEvent, time: int, role: Role, effects: Effects) -> None:
-    """Its author may withdraw a proposal, and any writer may sweep away one that has expired."""
+    """Its author may withdraw a proposal, and all but readers may sweep away an expired one."""
     state, start = log.state, event.body.proposal
     proposal = _open(state, start, event.seen.size)
     if proposal.start != start:
@@ -95,6 +95,8 @@ def _approved(state: State, event: WriteEvent, index: int, time: int, role: Role
             f"Propose it anew with: memvouch rebase {proposal.start}",
             check="V6",
         )
+    if any(c.keeps is None and state.erasure(c, index) for c in event.body.changes):
+        raise Conflict(f"Text in proposal {proposal.start} has been erased.", check="V6")
     return proposal
 
 

@@ -83,6 +83,12 @@ def operator_writes_in_an_unnamed_folder(f):
     return writing(f, author=OPERATOR)
 
 
+@breaks("F2", Denied)
+def archived_text_in_an_unnamed_folder(f):
+    f.add(OPERATOR, Policy(refuse_unnamed=True))
+    return writing(f, f.change("facts/new", status="archived"))
+
+
 @breaks("F3", Denied)
 def agent_quarantines(f):
     return writing(f, f.keeping(DEPLOY, "quarantined"))

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from memvouch_protocol.errors import Conflict, Denied, Malformed, NotFound
-from memvouch_protocol.events import OPERATOR, Propose, Write
+from memvouch_protocol.events import OPERATOR, Erase, Propose, Write
 from memvouch_protocol.policy import Policy
 from memvouch_protocol.rules.review import DAY_MS
 from support.forge import (
@@ -282,6 +282,13 @@ def approved_at_its_expiry(f):
 def approved_after_the_policy_cut_its_life_short(f):
     review_story(f).add(OPERATOR, Policy(proposal_days=1))
     return f.entry(OPERATOR, f.approval(PROPOSAL), time=f.now + DAY_MS)
+
+
+@breaks("V6", Conflict)
+def approved_after_its_text_was_erased(f):
+    approval = review_story(f).approval(PROPOSAL)
+    f.add(OPERATOR, Erase((f.place(DEPLOY).at(None),)))
+    return f.entry("rita", approval)
 
 
 @breaks("W3", Conflict)
