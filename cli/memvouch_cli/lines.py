@@ -97,6 +97,10 @@ def entries(number: int) -> str:
     return counted(number, "entry", "entries")
 
 
+def by(author: str, approved_by: str | None) -> str:
+    return f"by {author}" + (f", approved by {approved_by}" if approved_by else "")
+
+
 def in_entry(entry: int | None) -> Piece:
     return "" if entry is None else faint(f" (entry {entry})")
 

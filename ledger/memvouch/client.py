@@ -130,8 +130,8 @@ class Client:
         """Collect several changes, then `commit` them as one write."""
         return Batch(self._handle)
 
-    def _write(self, plan: Plan) -> results.Written:
-        return carry_out(self._handle, [plan])[0]
+    def _write(self, plan: Plan, based_on: Reads = ()) -> results.Written:
+        return carry_out(self._handle, [plan], based_on)[0]
 
     # These look in the agent's own private space, then the shared one, then those granted to it.
     # `owner` names one private space, and `private` keeps to the private ones or the shared one.
@@ -181,39 +181,65 @@ class Client:
         return reading.list_memories(self._handle, folder, where, forgotten=forgotten)
 
     def forget(
-        self, id: str, *, owner: str | None = None, private: bool | None = None
+        self,
+        id: str,
+        *,
+        based_on: Reads = (),
+        owner: str | None = None,
+        private: bool | None = None,
     ) -> results.Written:
         """Take a memory out of use. Its history stays, and `restore` brings it back."""
-        return self._write(lifecycle.forgetting(self._handle, id, Where(owner, private)))
+        return self._write(lifecycle.forgetting(self._handle, id, Where(owner, private)), based_on)
 
     def restore(
         self,
         id: str,
         *,
         version: int | None = None,
+        based_on: Reads = (),
         owner: str | None = None,
         private: bool | None = None,
     ) -> results.Written:
         """Bring back a forgotten memory, or an earlier version of any."""
-        return self._write(lifecycle.restoring(self._handle, id, version, Where(owner, private)))
+        return self._write(
+            lifecycle.restoring(self._handle, id, version, Where(owner, private)), based_on
+        )
 
     def rename(
-        self, id: str, new_id: str, *, owner: str | None = None, private: bool | None = None
+        self,
+        id: str,
+        new_id: str,
+        *,
+        based_on: Reads = (),
+        owner: str | None = None,
+        private: bool | None = None,
     ) -> results.Written:
         """Move a memory to another id. Its history follows it."""
-        return self._write(lifecycle.renaming(self._handle, id, new_id, Where(owner, private)))
+        return self._write(
+            lifecycle.renaming(self._handle, id, new_id, Where(owner, private)), based_on
+        )
 
     def lock(
-        self, id: str, locked: bool = True, *, owner: str | None = None, private: bool | None = None
+        self,
+        id: str,
+        locked: bool = True,
+        *,
+        based_on: Reads = (),
+        owner: str | None = None,
+        private: bool | None = None,
     ) -> results.Written:
         """Make every change to a memory need review, or no longer. So does this one."""
-        return self._write(lifecycle.locking(self._handle, id, Where(owner, private), locked))
+        return self._write(
+            lifecycle.locking(self._handle, id, Where(owner, private), locked), based_on
+        )
 
     def quarantine(
         self, id: str, *, owner: str | None = None, private: bool | None = None
     ) -> results.Written:
         """Hide a memory from all reads until it is restored. For a moderator or the operator."""
-        return self._write(lifecycle.quarantining(self._handle, id, Where(owner, private)))
+        written = self._write(lifecycle.quarantining(self._handle, id, Where(owner, private)))
+        lifecycle.warn_of_hand_edits(self._handle, written)
+        return written
 
     def erase(
         self, id: str, *, apply: bool = False, owner: str | None = None, private: bool | None = None
@@ -239,11 +265,20 @@ class Client:
         given = [Path(path) for path in paths]
         return import_paths(self._handle, given, into, Where(None, private), progress)
 
-    def sync(self, *, apply: bool = False, progress: "Progress | None" = None) -> "Synced":
-        """Turn hand edits of the Markdown files into signed changes. Without `apply`, show them."""
+    def sync(
+        self,
+        *,
+        apply: bool = False,
+        forget_missing: bool = False,
+        progress: "Progress | None" = None,
+    ) -> "Synced":
+        """Turn hand edits of the Markdown files into signed changes. Without `apply`, show them.
+
+        A file that is gone is written again, unless `forget_missing` takes that as a deletion.
+        """
         from memvouch.sync.run import sync
 
-        return sync(self._handle, apply=apply, progress=progress)
+        return sync(self._handle, apply=apply, forget_missing=forget_missing, progress=progress)
 
     def similar(self, text: str, *, but: str | None = None) -> "builtins.list[Similar]":
         """The memories that say nearly the same, other than the id `but`. No read is logged."""

@@ -114,6 +114,10 @@ class Handle:
             )
         return row
 
+    def moderates(self) -> bool:
+        """Whether this agent is one that may look into quarantine."""
+        return self.enrolled(self.agent).enrolment.role in ("reviewer", "moderator", "operator")
+
     def author(self, name: str | None = None) -> Author:
         """An agent with its key at hand: the handle's own, unless another is named."""
         name = name or self.agent

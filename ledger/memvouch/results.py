@@ -22,6 +22,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     status: str
     locked: bool
     author: str
+    approved_by: str | None
     version: int  # the entry that wrote it
     time: int  # of that entry, in milliseconds since 1970
 
@@ -93,6 +94,7 @@ class Revision(Struct, frozen=True):
     id: str
     action: Action
     author: str
+    approved_by: str | None
     time: int
     diff: str  # unified, against the version before
     erased: int | None  # the entry that erased its text

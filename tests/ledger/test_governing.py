@@ -202,3 +202,35 @@ def test_erasing_a_memory_takes_the_text_of_its_proposals(ledger, memory, operat
     with pytest.raises(Conflict):
         operator.review.approve(waiting.entry)
     memory.audit()
+
+
+def test_quarantine_reaches_the_ids_that_a_memory_had_before(memory, operator):
+    first = memory.remember("Bad advice.", id="facts/old").entry
+    memory.rename("facts/old", "facts/new")
+    operator.quarantine("facts/new")
+    for look in (memory.history, lambda old: memory.get(old, at=first)):
+        with pytest.raises(NotFound, match="quarantined"):
+            look("facts/old")
+    with pytest.raises(Denied):
+        memory.restore("facts/old")
+    assert b"Bad advice" not in bytes(memory.receipt(first))
+    assert b"Bad advice" in bytes(operator.receipt(first))
+    operator.restore("facts/new")
+    assert [one.id for one in memory.list(forgotten=True)] == ["facts/old"]
+
+
+def test_quarantine_warns_of_an_edited_file_that_still_shows_the_text(ledger, write, operator):
+    write("facts/page#bad", "Bad advice.")
+    with (ledger / "memory/facts/page.md").open("a") as file:
+        file.write("More.\n")
+    with pytest.warns(memvouch.Notice, match="still holds the text"):
+        operator.quarantine("facts/page#bad")
+
+
+def test_restored_text_meets_todays_policy_unless_the_operator_restores(memory, operator, rule_for):
+    memory.remember("No source.", id="team/note")
+    memory.forget("team/note")
+    rule_for("team", 'sources = ["file"]')
+    with fails("D2", Denied):
+        memory.restore("team/note")
+    assert operator.restore("team/note").result == "written"

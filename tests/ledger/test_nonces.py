@@ -139,3 +139,11 @@ def test_of_sixteen_processes_one_spends_a_challenge(memory, tmp_path, start, fi
     receipt.write_bytes(bytes(memory.receipt(memory.recall("limit", challenge=challenge).entry)))
     outcomes = race(start, finish, code, receipt, memory.ledger_id, challenge)
     assert outcomes == {"accepted": 1, "refused": 15}
+
+
+def test_forgetting_and_renaming_can_be_grounded_too(memory, grounded):
+    with fails("F7", Denied):
+        memory.rename("team/limit", "facts/limit")
+    memory.rename("team/limit", "facts/limit", based_on=[memory.get("team/limit")])
+    memory.restore("team/limit", based_on=[memory.recall("limit")])
+    assert memory.forget("team/limit", based_on=[memory.get("team/limit")]).result == "written"

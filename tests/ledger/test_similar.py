@@ -71,3 +71,10 @@ def test_near_duplicates_are_found_without_a_logged_read(memory):
     assert near(text, but="facts/short") == [("facts/long", "me", True)]
     assert near(" ") == near("word " * 50_000) == []
     assert len(list(memory.log())) == entries
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("Allow", "Deny"), ("Use", "Forbid"), (">=", "<"), ("Before", "After")]
+)
+def test_opposites_are_no_duplicates(one, other):
+    assert contradicts(*(f"{word} version 3 on the release branch" for word in (one, other)))

@@ -3,6 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memvouch import Conflict, Denied, Malformed, NotFound, Unsafe
+from memvouch.memory import naming
+from memvouch.memory.basis import Basis
+from memvouch.memory.edits import put, statements
+from memvouch_protocol.blobs import Content
+from memvouch_protocol.events import Propose
 from memvouch_protocol.limits import MAX_REASON_CHARS
 
 
@@ -23,6 +28,18 @@ def test_nothing_changes_until_the_approval(memory, reviewer, proposal):
     assert (landed.text, landed.version) == ("Ship on Thursdays.", decision.entry)
     assert outcome(memory, proposal) == ("approved", "dana", None)
     assert memory.audit().size == decision.entry + 2
+    for version in (landed, *memory.history("decisions/ship")):
+        assert (version.author, version.approved_by) == ("me", "dana")
+
+
+def test_a_proposal_that_is_not_held_to_what_it_read_must_be_rebased(memory, reviewer):
+    memory.remember("Fridays are frozen.", id="facts/freeze")
+    read, handle = memory.get("facts/freeze").entry, memory._handle
+    edit = put(naming.name(handle.ledger, "core/ship"), Content("core/ship", "Thursdays."), None)
+    [loose] = handle.append(handle.log(), statements([edit], Basis((read,)), Propose))
+    with pytest.raises(Conflict, match="not held to all that it read"):
+        reviewer.review.approve(loose)
+    assert reviewer.review.approve(memory.review.rebase(loose).entry).result == "approved"
 
 
 def test_the_author_learns_of_a_rejection_and_its_reason(memory, reviewer, proposal):

@@ -214,3 +214,28 @@ def test_whatever_both_sides_do_to_different_sections_all_of_it_is_kept(ledger, 
         shown = [line for line in file.read_text().splitlines() if line and "@id" not in line]
         assert shown == [line for name in order for line in (f"## {name}", expected[name])]
         assert memory.status().files == {}
+
+
+def test_an_edit_that_matches_a_version_the_file_never_showed_is_a_conflict(project):
+    project.edit("Every night", "Every hour")
+    for day in ("Tuesdays", "Fridays"):
+        project.remember(f"On {day}.", id="facts/ops#deploy")
+    edited = project.edit("Mondays", "Tuesdays")
+    assert [file.state for file in project.apply().files] == ["conflicting"]
+    assert project.read() == edited
+
+
+def test_a_missing_file_is_a_deletion_only_on_request(project):
+    project.file().unlink()
+    assert set(actions(project.sync(forget_missing=True)).values()) == {"forgotten"}
+    assert len(project.list()) == 2
+    project.apply(forget_missing=True)
+    assert (project.list(), project.states(), project.file().exists()) == ([], {}, False)
+
+
+def test_a_missing_file_does_not_take_with_it_what_it_never_showed(project, monkeypatch):
+    project.file().unlink()
+    monkeypatch.setattr("memvouch.views.files.FileView.refresh", lambda *_, **__: [])
+    project.remember("On Fridays.", id="facts/ops#deploy")
+    assert "has changed since" in project.apply(forget_missing=True).refused[0].cause
+    assert len(project.list()) == 2

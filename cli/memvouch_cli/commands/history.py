@@ -10,6 +10,7 @@ from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import command
 from memvouch_cli.lines import (
     Line,
+    by,
     diff_lines,
     faint,
     good,
@@ -64,7 +65,8 @@ def _changes(revisions: Iterable[Revision]) -> Iterator[Line]:
         yield [
             strong(f"Entry {revision.entry}: "),
             named(revision.id),
-            f" {revision.action} by {revision.author}, {moment(revision.time)}",
+            f" {revision.action} {by(revision.author, revision.approved_by)}",
+            f", {moment(revision.time)}",
         ]
         if revision.erased is not None:
             yield faint(f"  Its text was erased in entry {revision.erased}.")

@@ -14,6 +14,7 @@ from memvouch_cli.declare import command
 from memvouch_cli.lines import (
     Line,
     Piece,
+    by,
     faint,
     fields,
     lines_of,
@@ -104,7 +105,8 @@ def _whole(got: Got) -> Iterator[Line]:
 
 
 def _signature(memory: Memory) -> str:
-    return f"by {memory.author}, {moment(memory.time)}, version {memory.version}"
+    author = by(memory.author, memory.approved_by)
+    return f"{author}, {moment(memory.time)}, version {memory.version}"
 
 
 def _record(entry: int | None) -> str:

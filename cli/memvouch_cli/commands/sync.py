@@ -24,14 +24,15 @@ from memvouch_cli.lines import (
 
 @command("memvouch sync", "memvouch sync --apply")
 @click.option("--apply", is_flag=True, help="Sign the edits, and do not just show them.")
-def sync(call: Call, apply: bool) -> Reply:
+@click.option("--forget-missing", is_flag=True, help="Forget the memories of files that are gone.")
+def sync(call: Call, **options: bool) -> Reply:
     """Show the edits made to the Markdown files, or sign them.
 
     Each file goes in whole, under the same policy and scanner as any write. One that cannot is
     listed with its cause, is left as it is and makes the exit code 1, while the rest go in.
     """
     with call.terminal.progress("Syncing") as progress:
-        synced = call.client.sync(apply=apply, progress=progress)
+        synced = call.client.sync(**options, progress=progress)
     return Reply(synced, _report(synced), _failure(synced))
 
 
@@ -57,7 +58,9 @@ def _report(synced: Synced) -> Iterator[Line]:
         yield f"The files in {synced.path} agree with the ledger."
     elif not synced.applied and any(f.state in ("edited", "new", "missing") for f in synced.files):
         yield ""
-        yield "Nothing has been changed. To go ahead: memvouch sync --apply"
+        yield "Nothing has been changed. To go ahead, add --apply."
+        if any(file.state == "missing" for file in synced.files):
+            yield "That writes missing files again. If they were deleted, add --forget-missing."
 
 
 def _heading(file: SyncedFile, applied: bool) -> Line:

@@ -17,6 +17,10 @@ from memvouch_protocol.limits import MAX_TEXT_BYTES
 if TYPE_CHECKING:
     from memvouch.memory.similar import Similar
 
+_based_on = click.option(
+    "--based-on", type=int, multiple=True, metavar="N", help="A read it rests on. May be repeated."
+)
+
 
 @command(
     'memvouch remember "Deploys freeze on Fridays." --id facts/deploy-window --tag release',
@@ -36,9 +40,7 @@ if TYPE_CHECKING:
 @click.option("--weight", type=float, metavar="NUMBER", help="How much it matters; 1 is usual.")
 @click.option("--metadata", metavar="JSON", help="A JSON object to keep with it.")
 @click.option("--append", is_flag=True, help="Add to the memory's text instead of replacing it.")
-@click.option(
-    "--based-on", type=int, multiple=True, metavar="N", help="A read it rests on. May be repeated."
-)
+@_based_on
 @click.option("--strict", is_flag=True, help="Refuse if what those reads returned has changed.")
 @click.option(
     "--if-version", type=int, metavar="N", help="Refuse unless it is at version N; 0 is absent."
@@ -81,18 +83,20 @@ def _likeness(other: "Similar") -> Line:
 
 @command("memvouch forget facts/deploy-window")
 @click.argument("id")
+@_based_on
 @space_options
-def forget(call: Call, id: str, **space: Any) -> Reply:
+def forget(call: Call, id: str, **options: Any) -> Reply:
     """Take a memory out of use.
 
     Its history stays, and `restore` brings it back.
     """
-    return _reply(call.client.forget(id, **space), "Forgot", "is already forgotten")
+    return _reply(call.client.forget(id, **options), "Forgot", "is already forgotten")
 
 
 @command("memvouch restore facts/deploy-window", "memvouch restore facts/deploy-window --version 2")
 @click.argument("id")
 @click.option("--version", type=int, metavar="N", help="Go back to how it was just after entry N.")
+@_based_on
 @space_options
 def restore(call: Call, id: str, **options: Any) -> Reply:
     """Bring back a forgotten memory, or an earlier version."""
@@ -102,44 +106,47 @@ def restore(call: Call, id: str, **options: Any) -> Reply:
 @command("memvouch rename facts/deploy-window conventions/deploy-window")
 @click.argument("id")
 @click.argument("new_id")
+@_based_on
 @space_options
-def rename(call: Call, id: str, new_id: str, **space: Any) -> Reply:
+def rename(call: Call, id: str, new_id: str, **options: Any) -> Reply:
     """Move a memory to another id.
 
     Its history follows it.
     """
-    return _reply(call.client.rename(id, new_id, **space), "Renamed to", "already has that id")
+    return _reply(call.client.rename(id, new_id, **options), "Renamed to", "already has that id")
 
 
 @command("memvouch lock conventions/style --agent operator")
 @click.argument("id")
+@_based_on
 @space_options
-def lock(call: Call, id: str, **space: Any) -> Reply:
+def lock(call: Call, id: str, **options: Any) -> Reply:
     """Make every change to a memory need review.
 
     Locking and unlocking need it too. A locked private memory stays as it is until its owner
     unlocks it.
     """
-    return _reply(call.client.lock(id, **space), "Locked", "is already locked")
+    return _reply(call.client.lock(id, **options), "Locked", "is already locked")
 
 
 @command("memvouch unlock conventions/style --agent operator")
 @click.argument("id")
+@_based_on
 @space_options
-def unlock(call: Call, id: str, **space: Any) -> Reply:
+def unlock(call: Call, id: str, **options: Any) -> Reply:
     """Lift a memory's lock."""
-    return _reply(call.client.lock(id, False, **space), "Unlocked", "is not locked")
+    return _reply(call.client.lock(id, False, **options), "Unlocked", "is not locked")
 
 
 @command("memvouch quarantine facts/suspect --agent operator")
 @click.argument("id")
 @space_options
-def quarantine(call: Call, id: str, **space: Any) -> Reply:
+def quarantine(call: Call, id: str, **options: Any) -> Reply:
     """Hide a memory from all reads until it is restored.
 
     Only a moderator or the operator may do either.
     """
-    return _reply(call.client.quarantine(id, **space), "Quarantined", "is already quarantined")
+    return _reply(call.client.quarantine(id, **options), "Quarantined", "is already quarantined")
 
 
 def _reply(written: Written, done: str, needless: str) -> Reply:

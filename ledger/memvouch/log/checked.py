@@ -170,6 +170,20 @@ class CheckedLog:
         keeps = held.change.keeps
         return held if keeps is None else self.held(held.change.address(), keeps)
 
+    def deed(self, index: int) -> tuple[int, Entry]:
+        """The entry in which a write's author asked for it: for an approval, the proposal."""
+        entry = self.entry(index)
+        if isinstance(entry.event, WriteEvent) and (proposal := entry.event.body.approves):
+            return proposal, self.entry(proposal)
+        return index, entry
+
+    def authors(self, held: Held) -> tuple[str, str | None]:
+        """Who wrote a version, and who approved it if it was proposed."""
+        signer = held.entry.event.author
+        if isinstance(held.entry.event, WriteEvent) and held.entry.event.body.approves:
+            return self.deed(held.version)[1].event.author, signer
+        return signer, None
+
     def erasure(self, held: Held) -> int | None:
         keeps = held.change.keeps
         return self.store.state.erasure(held.change, held.version if keeps is None else keeps)

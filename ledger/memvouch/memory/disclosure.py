@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from memvouch.handle import Handle
 from memvouch.log.receipts import build_receipt, versions_in
 from memvouch.memory import naming
-from memvouch.memory.places import name_in
+from memvouch.memory.places import is_quarantined, name_in
 from memvouch.memory.reading import salt_query
 from memvouch_protocol.errors import NotFound
 from memvouch_protocol.events import Place
@@ -33,6 +33,9 @@ def receipt(
         chosen.add(named.address)
 
     def disclose(place: Place) -> bool:
+        now = log.current(place.address())
+        if now is not None and is_quarantined(now) and not handle.moderates():
+            return False
         return text if place.owner is None else place.address() in chosen
 
     salted = None if query is None else salt_query(handle, query)

@@ -30,7 +30,7 @@ _PATIENCE_SECONDS = 60
 class Edit(NamedTuple):
     change: Change
     blob: bytes | None = None  # as it is stored
-    opened: Blob | None = None
+    opened: Blob | None = None  # text that it puts in use, which is to be scanned
 
 
 class Landed(NamedTuple, Generic[T]):

@@ -13,7 +13,7 @@ from memvouch.notices import notify
 from memvouch.system import clock
 from memvouch_protocol.demands import check_demands
 from memvouch_protocol.events import ProposeEvent, Role, Version
-from memvouch_protocol.rules.folders import needs_review
+from memvouch_protocol.rules.folders import is_undoing, needs_review
 from memvouch_protocol.rules.review import expiry
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Gate:
         return any(suspect) or any(needs_review(self._state, self._role, e.change) for e in edits)
 
     def _is_suspect(self, edit: "Edit") -> bool:
-        if edit.opened is None:
+        if edit.opened is None or is_undoing(self._role, edit.change):
             return False
         findings = suspicions(edit.opened, self._policy)
         check_demands(self._policy, edit.opened)

@@ -38,11 +38,7 @@ def history(handle: Handle, memory_id: str, where: Where) -> list[Revision]:
     named, latest = find(handle, log, memory_id, where)
     if latest is None:
         raise missing(log, named, None)
-    if is_quarantined(latest) and handle.enrolled(handle.agent).enrolment.role in (
-        "agent",
-        "reader",
-        "registrar",
-    ):
+    if is_quarantined(latest) and not handle.moderates():
         raise missing(log, named, latest)
     # A rename back to an earlier id is met twice, and the side that it leads to stands for it.
     steps = sorted(lineage(log, latest), key=lambda step: (step[0].version, is_active(step[0])))
@@ -89,11 +85,13 @@ def _revision(log: CheckedLog, named: Named, held: Held, before: Held | None) ->
         action = "renamed"
     else:
         action = "changed"
+    author, approved_by = log.authors(held)
     return Revision(
         entry=held.version,
         id=memory.id if memory else named.id,
         action=action,
-        author=held.entry.event.author,
+        author=author,
+        approved_by=approved_by,
         time=held.entry.time,
         diff=diff(old, memory) if memory else "",
         erased=log.erasure(held),

@@ -7,12 +7,14 @@ from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
 from memvouch.memory.edits import Edit, keep, new_layout, put
 from memvouch.memory.naming import Named
-from memvouch.memory.places import Where, destination, find, is_active
+from memvouch.memory.places import Where, destination, find, is_active, is_quarantined
 from memvouch.memory.plans import Plan
 from memvouch.memory.reading import missing
+from memvouch.notices import notify
 from memvouch.results import Written
 from memvouch_protocol.errors import Conflict, NotFound
 from memvouch_protocol.events import Status
+from memvouch_protocol.ids import fold
 from memvouch_protocol.rules.folders import append_only
 
 
@@ -26,7 +28,12 @@ def forgetting(handle: Handle, memory_id: str, where: Where) -> Plan:
 
 
 def quarantining(handle: Handle, memory_id: str, where: Where) -> Plan:
-    return lambda log: _marked(*_with_text(handle, log, memory_id, where), "quarantined")
+    def plan(log: CheckedLog) -> tuple[Written, list[Edit]]:
+        named, held = _with_text(handle, log, memory_id, where)
+        written, edits = _marked(named, held, "quarantined")
+        return written, edits + _under_former_ids(log, held, "forgotten", "quarantined")
+
+    return plan
 
 
 def locking(handle: Handle, memory_id: str, where: Where, locked: bool) -> Plan:
@@ -47,9 +54,13 @@ def restoring(handle: Handle, memory_id: str, version: int | None, where: Where)
                 f"{named.id} did not exist at entry {version}.",
                 "`memvouch history` lists its versions.",
             )
-        log.blob(source)  # its text must still be there
-        same = is_active(held) and source.change.content == held.change.content
-        return _as_it_is(named, held), [] if same else [keep(source, held, "active")]
+        blob = log.blob(source)
+        if is_active(held) and source.change.content == held.change.content:
+            return _as_it_is(named, held), []
+        edits = [keep(source, held, "active")._replace(opened=blob)]
+        if is_quarantined(held):
+            edits += _under_former_ids(log, held, "quarantined", "forgotten")
+        return _as_it_is(named, held), edits
 
     return plan
 
@@ -79,6 +90,22 @@ def renaming(handle: Handle, memory_id: str, new_id: str, where: Where) -> Plan:
         return written, [keep(held, held, "forgotten", locked=False), moved]
 
     return plan
+
+
+def _under_former_ids(log: CheckedLog, held: Held, old: Status, new: Status) -> list[Edit]:
+    """A rename leaves the text behind, where anyone could read or restore it."""
+    from memvouch.memory.history import lineage
+
+    former = {one.change.address() for one, _ in lineage(log, held)} - {held.change.address()}
+    left = filter(None, map(log.current, sorted(former)))
+    return [keep(h, h, new) for h in left if h.change.status == old and not log.erasure(h)]
+
+
+def warn_of_hand_edits(handle: Handle, written: Written) -> None:
+    """Such a file is never overwritten, so it goes on showing what was to be hidden."""
+    page = fold(written.id).partition("#")[0]
+    for path in handle.files.refresh(also=[page]) if written.owner is None else ():
+        notify(f"{handle.location.pages / path} was edited by hand, and still holds the text.")
 
 
 def _existing(handle: Handle, log: CheckedLog, memory_id: str, where: Where) -> tuple[Named, Held]:

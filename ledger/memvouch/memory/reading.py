@@ -84,7 +84,7 @@ def _joined(log: CheckedLog, named: Named, parts: list[Held]) -> Memory:
             tags=tuple(dict.fromkeys(tag for memory in every for tag in memory.tags)),
             sources=tuple(dict.fromkeys(source for memory in every for source in memory.sources)),
         )
-    return _memory(parts[-1], first)
+    return _memory(log, parts[-1], first)
 
 
 def recall(
@@ -113,7 +113,7 @@ def recall(
         if held is not None and is_active(held) and held.change.owner in spaces:
             blob = log.blob_if_there(held)
             if blob and (scope is None or naming.is_within(blob.key, scope)):
-                memories.append(_memory(held, blob.memory, score))
+                memories.append(_memory(log, held, blob.memory, score))
                 versions.append(held.change.at(held.version))
     if peek:
         return Recalled(memories, None)
@@ -150,7 +150,7 @@ def list_memories(
         for held in log.everything(folder_address(owner, folder_of(scope)) if scope else prefix):
             blob = log.blob_if_there(held) if held.change.status == wanted else None
             if blob and (scope is None or naming.is_within(blob.key, scope)):
-                summaries[blob.key, prefix] = Summary(**_fields(held, blob.memory))
+                summaries[blob.key, prefix] = Summary(**_fields(log, held, blob.memory))
     return [summaries[key] for key in sorted(summaries)]
 
 
@@ -199,11 +199,12 @@ def missing(log: CheckedLog, named: Named, held: Held | None, entry: int | None 
     return NotFound(message, f"`memvouch restore`{who} brings it back.", entry=entry)
 
 
-def _memory(held: Held, content: Content, score: float | None = None) -> Memory:
-    return Memory(**_fields(held, content), text=content.text, score=score)
+def _memory(log: CheckedLog, held: Held, content: Content, score: float | None = None) -> Memory:
+    return Memory(**_fields(log, held, content), text=content.text, score=score)
 
 
-def _fields(held: Held, content: Content) -> dict[str, Any]:
+def _fields(log: CheckedLog, held: Held, content: Content) -> dict[str, Any]:
+    author, approved_by = log.authors(held)
     return {
         "id": content.id,
         "owner": held.change.owner,
@@ -216,7 +217,8 @@ def _fields(held: Held, content: Content) -> dict[str, Any]:
         "metadata": content.metadata,
         "status": held.change.status,
         "locked": held.change.locked,
-        "author": held.entry.event.author,
+        "author": author,
+        "approved_by": approved_by,
         "version": held.version,
         "time": held.entry.time,
     }

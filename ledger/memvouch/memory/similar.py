@@ -17,8 +17,8 @@ NEAR = 0.7  # the least similarity of a near-duplicate
 _CANDIDATES = 8
 _MOST_IF_DIFFERENT = 0.99
 
-# A number with its sign and separators, a word of a script that has spaces, or any other letter.
-_WORD = r"(?:(?<![\w-])-)?\d+(?:[.,:]\d+)*|[^\W\d_\u0e00-\ud7ff]+[+#]*|[^\W_]"
+# A number with its sign and separators, a word of a script with spaces, another letter, or a bound.
+_WORD = r"(?:(?<![\w-])-)?\d+(?:[.,:]\d+)*|[^\W\d_\u0e00-\ud7ff]+[+#]*|[^\W_]|[<>]=?|!=|[≤≥]"
 _CHINESE_NUMBER = r"[零〇一二两兩三四五六七八九十百千万萬亿億半]"
 _CHINESE_NEGATIONS = "不没沒别別勿无無未非禁免"
 _CHINESE_FILLERS = "的了是在请請要都会會地得"
@@ -26,7 +26,13 @@ _CHINESE_FILLERS = "的了是在请請要都会會地得"
 _NEGATIONS = frozenset({
     "no", "not", "never", "none", "nobody", "nothing", "neither", "nor", "without", "avoid", "stop",
     "forbidden", "prohibited", "banned", "disable", "disabled", "disallow", "disallowed", "off",
-    "false", "unsafe", "unsupported", "deprecated", "dislikes", "except", *_CHINESE_NEGATIONS,
+    "false", "unsafe", "unsupported", "deprecated", "dislikes", "except", "forbid", "forbids",
+    "prohibit", "prohibits", "ban", "bans", "deny", "denies", "denied", "refuse", "refuses", "skip",
+    "skips", "exclude", "excludes", "excluded", *_CHINESE_NEGATIONS,
+})
+_BOUNDS = frozenset({
+    "before", "after", "above", "below", "more", "less", "fewer", "most", "least", "minimum",
+    "maximum", "<", ">", "<=", ">=", "!=", "≤", "≥", *"前后後",
 })
 _SMALL_NUMBERS = (
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
@@ -80,7 +86,7 @@ def contradicts(a: str, b: str) -> bool:
 
 
 class _Gist:
-    """A text in three parts: what it is about, what it denies, and its numbers in order."""
+    """A text in three parts: what it is about, what it denies, and its numbers and bounds."""
 
     def __init__(self, text: str) -> None:
         self.subject: list[str] = []
@@ -90,7 +96,7 @@ class _Gist:
         denying = after_number = False
         for word in words:
             is_number = word[-1].isdigit() or word in _AMOUNTS or re.match(_CHINESE_NUMBER, word)
-            if is_number or (after_number and word in _UNITS):
+            if is_number or word in _BOUNDS or (after_number and word in _UNITS):
                 self.numbers.append(word)
             elif word in _NEGATIONS:
                 if denying:

@@ -50,8 +50,11 @@ def _require_current(log: CheckedLog, record: Record) -> None:
     anew = f"Propose it anew with: memvouch rebase {record.start}"
     if record.status == "expired":
         raise Conflict(f"Proposal {record.start} has expired.", anew)
+    expected = [version for part in record.parts for version in part.body.expect]
+    if {v.address() for v in record.read_set(log)} - {v.address() for v in expected}:
+        raise Conflict(f"Proposal {record.start} is not held to all that it read.", anew)
     targets = _changed(log, (held.change.at(held.change.prev) for held in record.changes))
-    read = _changed(log, (version for part in record.parts for version in part.body.expect))
+    read = _changed(log, expected)
     causes = [
         f"it {verb} {_listed(ids)}"
         for verb, ids in (("changes", targets), ("rests on", [r for r in read if r not in targets]))

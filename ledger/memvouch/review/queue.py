@@ -129,6 +129,8 @@ class Review:
         log = self._handle.log()
         record = load(log, start)
         if error := obstacle(log, record):
+            if error.check in ("W3", "W5") and self._handle.log().size > log.size:
+                return self._approvable(start)  # it changed just now, and can be named
             raise error
         return log, record
 

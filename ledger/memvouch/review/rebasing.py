@@ -40,7 +40,7 @@ def rebased(log: CheckedLog, record: Record) -> tuple[list[Edit], list[str]]:
 def rebased_basis(log: CheckedLog, record: Record, based_on: Reads) -> Basis:
     """The old reads stay on record, but what must hold is their memories' present versions."""
     new = strictly(log, basis_of(log, based_on, strict=False))
-    old = (version for part in record.parts for version in part.body.expect)
+    old = [*(v for part in record.parts for v in part.body.expect), *record.read_set(log)]
     latest = ((version, log.current(version.address())) for version in old)
     expect = [version.at(held and held.version) for version, held in latest]
     reads = basis_of(log, [*record.based_on, *new.based_on], strict=False).based_on

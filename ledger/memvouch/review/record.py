@@ -5,11 +5,12 @@ from typing import NamedTuple
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.proposals import proposed
 from memvouch.log.store import REPLAY_HINT
+from memvouch.memory.basis import Basis, strictly
 from memvouch.memory.history import shown_id
 from memvouch.review.results import Standing
 from memvouch.system import clock
 from memvouch_protocol.errors import NotFound, Tampered
-from memvouch_protocol.events import Entry, ProposeEvent, RejectEvent, WriteEvent
+from memvouch_protocol.events import Entry, ProposeEvent, RejectEvent, Version, WriteEvent
 from memvouch_protocol.rules.review import expiry
 from memvouch_verifier.receipts import group_of
 
@@ -31,6 +32,10 @@ class Record(NamedTuple):
     @property
     def based_on(self) -> list[int]:
         return sorted({index for part in self.parts for index in part.body.based_on})
+
+    def read_set(self, log: CheckedLog) -> tuple[Version, ...]:
+        """What the reads that it is based on returned."""
+        return strictly(log, Basis(tuple(self.based_on))).expect
 
     @property
     def status(self) -> Standing:

@@ -11,8 +11,8 @@ from memvouch.log.checked import CheckedLog
 from memvouch.memory.edits import Edit, commit, keep, put, statements
 from memvouch.memory.gate import Gate
 from memvouch.memory.history import diff
-from memvouch.sync.results import MemoryEdit, Synced, SyncedFile
-from memvouch.sync.survey import PageFile, examine, refusal, survey
+from memvouch.sync.results import FileState, MemoryEdit, Synced, SyncedFile
+from memvouch.sync.survey import PageFile, examine, refusal, shown_in_missing_file, survey
 from memvouch.views import sidecar
 from memvouch.views.hand_edits import HandEdit
 from memvouch_protocol.errors import Conflict, Denied, Malformed, Unsafe
@@ -27,7 +27,9 @@ _WAY_OUT = (
 )
 
 
-def sync(handle: Handle, *, apply: bool, progress: Progress | None = None) -> Synced:
+def sync(
+    handle: Handle, *, apply: bool, forget_missing: bool = False, progress: Progress | None = None
+) -> Synced:
     """What differs between the Markdown files and the ledger. With `apply`, it is signed."""
     handle.require_open()
     if apply:
@@ -41,11 +43,14 @@ def sync(handle: Handle, *, apply: bool, progress: Progress | None = None) -> Sy
             run.sign(planned)
         if progress is not None:
             progress(start + len(batch), len(found.files))
+    for page, path in found.missing.items():
+        run.outcomes[path] = SyncedFile(path, "missing")
+        if forget_missing:
+            run.forget(page, path, apply=apply)
     if apply:
         settled = (file.page for file in found.files if run.is_settled(file))
         handle.files.refresh(also=[*settled, *found.missing, *found.abandoned])
-    missing = (SyncedFile(path, "missing") for path in found.missing.values())
-    files = [*run.outcomes.values(), *found.refused, *missing]
+    files = [*run.outcomes.values(), *found.refused]
     return Synced(str(handle.location.pages), apply, sorted(files, key=lambda file: file.path))
 
 
@@ -65,7 +70,7 @@ class _Run:
         self._gate = Gate(self._log, self._handle.agent)
         planned = []
         for file in files:
-            with self._refusing(file):
+            with self._refusing(file.path):
                 edits = self._edits(self._log, file)
                 if edits and self._gate.holds(edits):
                     self.outcomes[file.path] = replace(self.outcomes[file.path], review=True)
@@ -110,9 +115,27 @@ class _Run:
             else:
                 self._sign_alone(file)
 
+    def forget(self, page: str, path: str, *, apply: bool) -> None:
+        """Take a missing file as the deletion of what it showed."""
+
+        def plan(log: CheckedLog) -> tuple[list[MemoryEdit], list[Edit]]:
+            gone = shown_in_missing_file(self._handle, log, page)
+            old = (log.blob(held).memory for held in gone)
+            shown = [MemoryEdit(memory.id, "forgotten", diff(memory, None)) for memory in old]
+            return shown, [keep(held, held, "forgotten") for held in gone]
+
+        with self._refusing(path):
+            if apply:
+                shown, entry, review = commit(self._handle, plan)
+            else:
+                (shown, edits), entry = plan(self._handle.log()), None
+                review = self._gate.holds(edits)
+            state: FileState = "waiting" if apply and review else "edited"
+            self.outcomes[path] = SyncedFile(path, state, shown, review, entry)
+
     def _sign_alone(self, file: PageFile) -> None:
         """A rule refused it, or another writer came between and it has to be merged again."""
-        with self._refusing(file):
+        with self._refusing(file.path):
             landed = commit(self._handle, lambda log: (None, self._edits(log, file)))
             if landed.entry is not None:
                 self._landed(file, landed.entry, proposed=landed.proposed)
@@ -128,13 +151,13 @@ class _Run:
         self.outcomes[file.path] = outcome
 
     @contextmanager
-    def _refusing(self, file: PageFile) -> Iterator[None]:
+    def _refusing(self, path: str) -> Iterator[None]:
         try:
             yield
         except (Malformed, Unsafe, Denied, Conflict) as error:
             if error.check in ABOUT_THE_AUTHOR:
                 raise
-            self.outcomes[file.path] = refusal(file.path, error)
+            self.outcomes[path] = refusal(path, error)
 
 
 def _shown(edit: HandEdit) -> MemoryEdit:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from memvouch.handle import Handle
-from memvouch.log.checked import CheckedLog
+from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
 from memvouch.pages.parse import page_id_at
 from memvouch.pages.paths import page_path
@@ -16,7 +16,7 @@ from memvouch.system import clock
 from memvouch.views import hand_edits, sidecar
 from memvouch.views.hand_edits import HandEdit
 from memvouch.views.sidecar import Shown, fingerprint
-from memvouch_protocol.errors import Malformed, MemvouchError
+from memvouch_protocol.errors import Conflict, Malformed, MemvouchError
 from memvouch_protocol.rules.review import expiry
 
 
@@ -146,6 +146,19 @@ def examine(handle: Handle, log: CheckedLog, file: PageFile) -> Examined:
     if proposal is not None and _is_open(log, proposal):
         return Examined("waiting", merged.edits, proposal)
     return Examined("edited" if members else "new", merged.edits)
+
+
+def shown_in_missing_file(handle: Handle, log: CheckedLog, page: str) -> list[Held]:
+    """A page's memories, provided that whoever deleted its file had seen them as they are."""
+    with handle.catalog.current() as (connection, _):
+        members, shown = sidecar.members(connection, page), sidecar.shown(connection, page)
+    versions = list(filter(None, map(log.current, members)))
+    if any(held.version > (shown.version or 0 if shown else 0) for held in versions):
+        raise Conflict(
+            "The page has changed since its file was written, so it is not forgotten.",
+            "Look at it, then use `memvouch forget`.",
+        )
+    return versions
 
 
 def _is_open(log: CheckedLog, proposal: int) -> bool:

@@ -121,8 +121,14 @@ def _is_untouched(log: CheckedLog, edit: HandEdit) -> bool:
         return True
     if edit.typed is None or (edit.shown.held is None and edit.now.memory is None):
         return False  # with nothing shown, a file for a forgotten memory asks to have it back
+    shown = edit.shown.held if edit.shown.memory else None
     after = edit.shown.held.version if edit.shown.held else -1
-    return any(_says(edit.typed, memory) for memory in _earlier(log, edit.now.held, after))
+    # An edit that has been signed carries what the file showed. Any other likeness is chance.
+    return any(
+        _says(edit.typed, memory)
+        for held, memory in _earlier(log, edit.now.held, after)
+        if shown is None or shown.change.at(shown.version) in held.change.carries
+    )
 
 
 def _clashes(edit: HandEdit) -> bool:
@@ -139,7 +145,7 @@ def _labelled(log: CheckedLog, edit: HandEdit) -> HandEdit:
         return edit._replace(action="forgotten")
     if edit.now.memory is not None:  # the first spelling stays
         edit = edit._replace(typed=replace(edit.typed, id=edit.now.memory.id))
-    if any(_says(edit.typed, memory) for memory in _earlier(log, edit.now.held, -1)):
+    if any(_says(edit.typed, memory) for _, memory in _earlier(log, edit.now.held, -1)):
         return edit._replace(action="reverted")
     return edit if edit.now.memory or edit.shown.memory else edit._replace(action="created")
 
@@ -153,7 +159,7 @@ def _move(edit: HandEdit) -> HandEdit | None:
     return edit._replace(action="moved", typed=replace(memory, layout=layout), shown=edit.now)
 
 
-def _earlier(log: CheckedLog, latest: Held | None, after: int) -> Iterator[Content]:
+def _earlier(log: CheckedLog, latest: Held | None, after: int) -> Iterator[tuple[Held, Content]]:
     """What a memory has said, newest first, in versions later than `after`."""
 
     def versions(held: Held | None) -> Iterator[Held]:
@@ -164,7 +170,7 @@ def _earlier(log: CheckedLog, latest: Held | None, after: int) -> Iterator[Conte
 
     for held in islice(versions(latest), _VERSIONS_COMPARED):
         if held.change.status == "active" and (blob := log.blob_if_there(held)):
-            yield blob.memory
+            yield held, blob.memory
 
 
 def _says(typed: Content | None, stored: Content | None) -> bool:
