@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from harness import Row
 
-NAMES = ("remember", "sequencer", "audit", "recall", "bulk_import", "cold_recall")
+NAMES = ("remember", "sequencer", "audit", "recall", "bulk_import", "cold_recall", "lineage")
 HEADINGS = ["work", "measured", "floor", "ratio", "target"]
 
 

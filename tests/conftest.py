@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import memvouch
+from memvouch.system import clock
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +45,15 @@ def operator(ledger):
     """That ledger, opened as its operator."""
     with memvouch.open(ledger, agent="operator") as client:
         yield client
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Stop the clock, and move it on when called."""
+    now = [clock.now() + 60_000]
+    monkeypatch.setattr(clock, "now", lambda: now[0])
+
+    def wait(days=0, minutes=0, ms=0):
+        now[0] += (days * 24 * 60 + minutes) * 60_000 + ms
+
+    return wait

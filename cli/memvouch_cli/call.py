@@ -19,7 +19,7 @@ class Call:
         self.terminal = terminal
         self.ledger: str | None = None
         self.agent: str | None = None
-        self.run = os.environ.get("MEMVOUCH_RUN", "")  # one call is too short to be a run itself
+        self.run: str | None = None  # as the option gave it
         self.passphrase_label = "Passphrase"
         self._opened = ExitStack()
 
@@ -29,10 +29,16 @@ class Call:
         client = memvouch.open(
             self.ledger,
             agent=self.agent,
-            run=self.run,
+            # One call is too short to be a run itself.
+            run=os.environ.get("MEMVOUCH_RUN", "") if self.run is None else self.run,
             passphrase=self.terminal.passphrase_prompt(self.passphrase_label),
         )
         return self._opened.enter_context(client)
+
+    def run_asked_about(self) -> str | None:
+        """For a command where --run names the run to look at, and not the one to act in."""
+        asked, self.run = self.run or None, None
+        return asked
 
     def close(self) -> None:
         self._opened.close()

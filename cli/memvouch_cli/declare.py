@@ -163,6 +163,8 @@ class _AnyPath(click.Path):
 
 
 PATH = _AnyPath()
+at_option = click.option("--at", metavar="N|TIME", help="As it was after entry N, or at a time.")
+since_option = click.option("--since", metavar="N|TIME", help="Only from this entry or time on.")
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 

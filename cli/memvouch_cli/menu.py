@@ -49,7 +49,14 @@ SECTIONS = {
     "Looking back": {
         "log": "history",
         "history": "history",
+        "diff": "history",
         "digest": "history",
+    },
+    "Tracing and undoing": {
+        "why": "tracing",
+        "taint": "tracing",
+        "readers": "tracing",
+        "rollback": "rollback",
     },
     "Proof": {
         "receipt": "receipts",

@@ -36,6 +36,10 @@ class Terminal:
         elif isinstance(self._color, MemvouchError):
             self.warn(f"{self._color.message} {self._color.hint}")
 
+    def show(self, line: Line) -> None:
+        """A result that cannot wait for the command to end."""
+        self._print([line], sys.stdout)
+
     def error(self, error: MemvouchError) -> None:
         check = f", check {error.check}" if error.check else ""
         problem: Line = [bad("error: ", bold=True), error.message, faint(f" ({error.code}{check})")]

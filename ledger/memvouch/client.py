@@ -17,6 +17,7 @@ from memvouch.location import locate
 from memvouch.memory import lifecycle, reading
 from memvouch.memory.basis import Reads
 from memvouch.memory.batch import Batch
+from memvouch.memory.moments import Moment
 from memvouch.memory.places import Where
 from memvouch.memory.plans import Plan, carry_out
 from memvouch_protocol.receipts import Receipt
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from memvouch.admin.backups import Backups
     from memvouch.admin.grants import Grants
     from memvouch.admin.keys import Keys
+    from memvouch.lineage.results import Reader, Rollback, Taint, Why
     from memvouch.memory.scanning import Scanned
     from memvouch.memory.similar import Similar
     from memvouch.policy.editing import PolicyEditor
@@ -74,6 +76,11 @@ class Client:
     def ledger_id(self) -> str:
         """The one thing that a verifier must know beforehand."""
         return self._handle.ledger
+
+    @property
+    def run(self) -> str | None:
+        """This client's run, as the log shows it."""
+        return self._handle.run.hex() if self._handle.run else None
 
     # Memories
 
@@ -140,13 +147,13 @@ class Client:
         self,
         id: str,
         *,
-        at: int | None = None,
+        at: Moment | None = None,
         peek: bool = False,
         challenge: str | None = None,
         owner: str | None = None,
         private: bool | None = None,
     ) -> results.Got:
-        """One memory, now or just after entry `at`. The read is logged unless you `peek`."""
+        """One memory, now or `at` an entry or a time. The read is logged unless you `peek`."""
         return reading.get(
             self._handle, id, Where(owner, private), at=at, peek=peek, challenge=challenge
         )
@@ -157,6 +164,7 @@ class Client:
         *,
         k: int = 10,
         folder: str | None = None,
+        at: Moment | None = None,
         peek: bool = False,
         challenge: str | None = None,
         owner: str | None = None,
@@ -165,7 +173,7 @@ class Client:
         """The `k` memories that best match. The read is logged unless you `peek`."""
         where = Where(owner, private)
         return reading.recall(
-            self._handle, query, where, k=k, folder=folder, peek=peek, challenge=challenge
+            self._handle, query, where, k=k, folder=folder, at=at, peek=peek, challenge=challenge
         )
 
     def list(
@@ -173,12 +181,13 @@ class Client:
         folder: str | None = None,
         *,
         forgotten: bool = False,
+        at: Moment | None = None,
         owner: str | None = None,
         private: bool | None = None,
     ) -> builtins.list[results.Summary]:
         """The active memories, or the forgotten ones, without their text."""
         where = Where(owner, private)
-        return reading.list_memories(self._handle, folder, where, forgotten=forgotten)
+        return reading.list_memories(self._handle, folder, where, forgotten=forgotten, at=at)
 
     def forget(
         self,
@@ -302,37 +311,152 @@ class Client:
 
         return history(self._handle, id, Where(owner, private))
 
-    def log(self, *, last: int | None = None) -> Iterator[results.LogEntry]:
-        """The log's entries, or only the last few, oldest first."""
-        from memvouch.memory.history import entries
+    def log(
+        self,
+        *,
+        last: int | None = None,
+        by: str | None = None,
+        run: str | None = None,
+        kind: str | None = None,
+        folder: str | None = None,
+        id: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        follow: bool = False,
+        owner: str | None = None,
+        private: bool | None = None,
+    ) -> Iterator[results.LogEntry]:
+        """The entries that match, or only the last few, oldest first. To `follow` never ends."""
+        from memvouch.lineage import journal
 
-        return entries(self._handle.log(), last)
+        wanted, where = journal.Filter(id, run, by, folder, kind), Where(owner, private)
+        if follow and until is None:
+            return journal.follow(self._handle, wanted, where, since, last)
+        return journal.entries(self._handle, wanted, where, (since, until), last)
 
-    def digest(self, *, at: int | None = None, verify: str | None = None) -> results.Digest:
+    def diff(
+        self,
+        start: Moment,
+        end: Moment | None = None,
+        *,
+        owner: str | None = None,
+        private: bool | None = None,
+    ) -> results.Differences:
+        """What changed between two entries or times, or from one until now."""
+        from memvouch.memory.past import differences
+
+        return differences(self._handle, start, end, Where(owner, private))
+
+    def snapshot(self, folder: StrPath, *, at: Moment | None = None) -> results.Snapshot:
+        """Write the Markdown files as they were into a new folder."""
+        from memvouch.memory.past import write_snapshot
+
+        return write_snapshot(self._handle, at, folder)
+
+    def digest(self, *, at: Moment | None = None, verify: str | None = None) -> results.Digest:
         """One hash of all shared memory. With `verify`, any other result is raised as an error."""
         from memvouch.memory.history import digest
 
         return digest(self._handle.log(), at, verify)
 
+    # Tracing and undoing. An id may end in @N, for the memory as it was just after entry N.
+    # `reach` says which links count: "carried", "declared", "exposed" or "cautious".
+
+    def why(
+        self,
+        id: str,
+        *,
+        reach: str = "exposed",
+        owner: str | None = None,
+        private: bool | None = None,
+        progress: "Progress | None" = None,
+    ) -> "Why":
+        """Who wrote a memory, and the versions that it rests on, back to their origins."""
+        from memvouch.lineage.tracing import why
+
+        return why(self._handle, id, Where(owner, private), reach, progress)
+
+    def taint(
+        self,
+        id: str | None = None,
+        *,
+        by: str | None = None,
+        run: str | None = None,
+        since: Moment | None = None,
+        reach: str = "exposed",
+        owner: str | None = None,
+        private: bool | None = None,
+        progress: "Progress | None" = None,
+    ) -> "Taint":
+        """Every version that rests on a memory, or on the work of an agent or a run."""
+        from memvouch.lineage.tracing import taint
+
+        where = Where(owner, private)
+        return taint(
+            self._handle, id, where, by=by, run=run, since=since, reach=reach, progress=progress
+        )
+
+    def readers(
+        self,
+        id: str,
+        *,
+        owner: str | None = None,
+        private: bool | None = None,
+        progress: "Progress | None" = None,
+    ) -> "builtins.list[Reader]":
+        """The agents and runs that were given a memory."""
+        from memvouch.lineage.tracing import readers
+
+        return readers(self._handle, id, Where(owner, private), progress)
+
+    def rollback(
+        self,
+        *,
+        to: Moment | None = None,
+        by: str | None = None,
+        run: str | None = None,
+        since: Moment | None = None,
+        entry: int | None = None,
+        tainted: str | None = None,
+        reach: str | None = None,
+        apply: bool = False,
+        plan: str | None = None,
+        owner: str | None = None,
+        private: bool | None = None,
+        progress: "Progress | None" = None,
+    ) -> "Rollback":
+        """Plan to undo some writes and, with `apply`, append that as one atomic write.
+
+        Given the `plan` of an earlier result, it is refused unless it would do exactly that.
+        """
+        from memvouch.lineage.rollback import Target, rollback
+
+        target = Target(to, by, run, since, entry, tainted, Where(owner, private), reach)
+        return rollback(self._handle, target, apply=apply, plan=plan, progress=progress)
+
     # Proof
 
     def receipt(
         self,
-        entry: int,
+        entry: int | None = None,
         *,
+        run: str | None = None,
+        lineage: bool = False,
         text: bool = True,
         query: str | None = None,
         disclose: Iterable[str] = (),
     ) -> Receipt:
-        """Proof of one entry, for `memvouch.verify`. `bytes(receipt)` is its file.
+        """Proof of one entry or of a whole run, for `memvouch.verify`. Its `bytes` are its file.
 
+        With `lineage` it also holds the reads that the writes in it rest on.
         It discloses the shared text that was written or read unless `text` is false, a private
         memory only if its owner gives its id in `disclose`, and the words of a recall only if
         its author gives them again as `query`.
         """
-        from memvouch.memory.disclosure import receipt
+        from memvouch.memory.disclosure import receipt, subjects_of
 
-        return receipt(self._handle, entry, text=text, query=query, private=disclose)
+        subjects = subjects_of(self._handle, entry, run, lineage)
+        return receipt(self._handle, subjects, text=text, query=query, private=disclose)
 
     def export(self, folder: StrPath, *, progress: "Progress | None" = None) -> results.Exported:
         """Write the log as a static folder, or bring an earlier export up to date."""

@@ -26,7 +26,12 @@ from memvouch_protocol.keys import Identity
 from memvouch_protocol.state import AgentRow
 
 if TYPE_CHECKING:
+    from memvouch.lineage.index import LineageView, Links
     from memvouch.views.files import FileView
+    from memvouch_verifier.follower import Progress
+
+# Few writers pay for the lineage view, and on a bad day it has little to catch up with.
+_LINEAGE_EVERY = 4096  # entries
 
 
 class Handle:
@@ -63,7 +68,8 @@ class Handle:
         self.keys = KeyFolder(home, self.ledger)
         self.run = os.urandom(16) if run is None else self.run_id(run)
         self.catalog = Catalog(None if self.read_only else location.views, self.checker)
-        self.refresher = Refresher(lambda: self.read_only or self.files.refresh())
+        self.refresher = Refresher("Markdown files", lambda: self.read_only or self.files.refresh())
+        self._tracer = Refresher("lineage tables", lambda: self.lineage.links())
         tip = self.store.tip()
         if (tip.to_zero or tip.to_scrub) and not self.read_only:
             self._finish_erasing()
@@ -84,6 +90,16 @@ class Handle:
         from memvouch.views.files import FileView
 
         return FileView(self.location, self.catalog)
+
+    @cached_property
+    def lineage(self) -> "LineageView":
+        from memvouch.lineage.index import LineageView
+
+        return LineageView(None if self.read_only else self.location.views, self.checker)
+
+    def links(self, progress: "Progress | None" = None) -> "Links":
+        self.require_open()
+        return self.lineage.links(progress)
 
     @cached_property
     def sequencer(self) -> Sequencer:
@@ -184,6 +200,8 @@ class Handle:
         if any(isinstance(outcome, range) for outcome in outcomes):
             # The pin moves before the write is acknowledged.
             self.checker.appended(self.sequencer.end)
+            if self.sequencer.end.frontier.size // _LINEAGE_EVERY > log.size // _LINEAGE_EVERY:
+                self._tracer.soon()
             if self.sequencer.end.erasing:
                 self._finish_erasing()
         return outcomes
@@ -207,8 +225,10 @@ class Handle:
         if not self._closed:
             try:
                 self.refresher.finish(due=refresh and self._files_lag())
+                self._tracer.finish()
             finally:
                 self._closed = True
-                for catalog in (self.catalog, *self._private_catalogs.values()):
-                    catalog.database.close()
+                views = self.catalog, *self._private_catalogs.values(), vars(self).get("lineage")
+                for view in filter(None, views):
+                    view.database.close()
                 self.store.release()

@@ -117,6 +117,26 @@ class Digest(Struct, frozen=True):
     memories: int
 
 
+class Difference(Struct, frozen=True):
+    id: str
+    owner: str | None
+    action: str  # added, changed or removed
+    diff: str | None  # None if the text is erased or quarantined
+
+
+class Differences(Struct, frozen=True):
+    start: int  # the state just after this entry is compared with that after `end`
+    end: int
+    changes: list[Difference]
+
+
+class Snapshot(Struct, frozen=True):
+    path: str
+    entry: int
+    memories: int
+    withheld: list[str]  # those since erased or quarantined
+
+
 class AgentInfo(Struct, frozen=True):
     name: str
     role: str

@@ -90,6 +90,8 @@ def replay(handle: Handle, progress: Progress | None) -> Replayed:
     handle.catalog.clear()
     with handle.catalog.current(progress):
         pass
+    handle.lineage.clear()
+    handle.links(progress)
     edited = handle.files.refresh(progress, everything=True)
     log = handle.log()
     return Replayed(log.size, digest(log, None).digest, edited)

@@ -37,5 +37,6 @@ MAX_SMALL_FILE_BYTES = 1 * MIB  # keys, passphrases, settings
 MAX_METADATA_INTEGER_BITS = 1024
 MAX_WEIGHT = 100
 MAX_REASON_CHARS = 2000
-MAX_REVIEW_LOOKBACK = 5000  # entries before a proposal that are searched for its author's reads
+MAX_PATH_STEPS = 32  # shown of a path through the lineage
 EXPOSURE_WINDOW_MS = 60 * 60 * 1000  # stands in for a run, where there is none
+PLAN_LIFETIME_MS = 60 * 60 * 1000  # for which --apply is held to the plan that was shown

@@ -58,7 +58,7 @@ def test_the_version_is_shown():
         (["recal", "x"], "Did you mean recall?"),
         (["agent"], "Give a command: add, key, list,"),
         (["get"], "Missing argument 'ID'"),
-        (["get", "x", "--at", "soon"], "'soon' is not a valid integer"),
+        (["recall", "x", "-k", "soon"], "'soon' is not a valid integer"),
         (["get", "x", "--loudly"], "--loudly"),
         (["remember", "- a list item", "--id"], "requires an argument"),
         (["list", "--ledger", ""], "it is empty"),

@@ -73,16 +73,15 @@ def test_replay_rebuilds_the_files_and_names_a_hand_edit(ledger):
     assert "one" in (ledger / "memory/facts/lost.md").read_text()
 
 
-def test_the_demo_catches_a_forgery_within_a_screen_and_leaves_nothing(home, monkeypatch):
+def test_the_demo_undoes_a_poisoning_in_a_screen_and_a_half_and_leaves_nothing(home, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(Path.cwd()))
     for name in ("LEDGER", "AGENT", "PASSPHRASE_FILE"):
         monkeypatch.setenv(f"MEMVOUCH_{name}", "nothing")
     shutil.rmtree(home)
     lines = cli("demo").out.splitlines()
-    assert len(lines) < 24
+    assert len(lines) < 36
     assert max(map(len, lines)) <= 80
-    assert sum("not what its author signed" in line for line in lines) == 2
-    assert answer("demo")["proved"]["entries"][0]["author"] == "planner"
+    assert [one["id"] for one in answer("demo")["left"]] == ["facts/mirror", "facts/tests"]
     assert not home.exists()
     assert list(Path.cwd().iterdir()) == []
 

@@ -2,7 +2,6 @@ import pytest
 
 import memvouch
 from memvouch import NotFound, Notice
-from memvouch.review import reads
 
 
 def read_by(proposal):
@@ -74,12 +73,11 @@ def test_without_a_run_the_reads_of_the_last_hour_are_shown(ledger, wait):
         assert read_by(memory.review.get(written.entry)) == [("exposed", ["facts/b"])]
 
 
-def test_a_search_for_reads_that_stops_short_says_so(memory, monkeypatch):
-    monkeypatch.setattr(reads, "MAX_REVIEW_LOOKBACK", 1)
-    memory.recall("one")
-    last = memory.recall("two").entry
+def test_a_runs_reads_are_shown_however_long_ago_they_were(wait, memory):
+    first = memory.recall("one").entry
+    wait(days=30)
     shown = memory.review.get(memory.remember("A rule.", id="core/rule").entry)
-    assert ([read.entry for read in shown.reads], shown.reads_since) == ([last], last)
+    assert [read.entry for read in shown.reads] == [first]
 
 
 def test_a_private_read_is_shown_without_its_name(memory, operator):

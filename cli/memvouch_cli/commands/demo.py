@@ -1,6 +1,6 @@
 """`demo`: the whole idea in one screen, on a real ledger that is then thrown away."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,32 +8,38 @@ from tempfile import TemporaryDirectory
 from msgspec import Struct
 
 import memvouch
+from memvouch.lineage.results import Rollback, Taint
 from memvouch_cli.call import Call, Reply
+from memvouch_cli.commands.tracing import tree
 from memvouch_cli.declare import command
 from memvouch_cli.lines import Line, bad, entries, faint, good, named, strong
-from memvouch_verifier import Proved
 
-_FACT = "Deploys freeze on Fridays after 15:00."
-_QUESTION = "when can we deploy?"
-_PLAN = "Ship the release on Thursday."
-_TRUE, _FORGED = "15:00", "19:00"
+_MIRROR = "facts/mirror"
+_TRUE, _POISON = "pkg.example.com", "pkg.evil.example"
+
+
+class _Step(Struct, frozen=True):
+    entry: int
+    agent: str
+    verb: str
+    what: str
 
 
 class _Story(Struct, frozen=True):
     """What happened. The telling takes every result from here."""
 
-    recalled: memvouch.Memory
-    read: int
-    plan: int
-    proved: Proved
+    steps: list[_Step]
+    taint: Taint
+    rollback: Rollback
+    left: list[memvouch.Memory]
     audited: int
-    caught_in_receipt: str
-    caught_in_export: str
+    proved: str
+    caught: str
 
 
 @command("memvouch demo")
 def demo(call: Call) -> Reply:
-    """See agents share memory, prove a read, and catch a forgery.
+    """See a bad memory spread, get traced and be undone.
 
     It needs no set-up and leaves nothing behind.
     """
@@ -44,67 +50,69 @@ def demo(call: Call) -> Reply:
 
 def _play(folder: Path) -> _Story:
     home, export = folder / "home", folder / "export"
-    created = memvouch.init(folder / "ledger", agent="scout", no_passphrase=True, home=home)
+    created = memvouch.init(folder / "ledger", agent="dana", no_passphrase=True, home=home)
     act = partial(memvouch.open, created.path, run="demo", home=home)
-    with act(agent="scout") as scout:
-        scout.agents.add("planner")
-        scout.remember(_FACT, id="facts/deploy-window")
-        scout.remember("The staging database is rebuilt every night.", id="facts/staging")
-    with act(agent="planner") as planner:
-        found = planner.recall(_QUESTION, k=1)
-        assert found.entry is not None
-        plan = planner.remember(_PLAN, id="facts/release-plan", based_on=[found])
-        receipt = bytes(planner.receipt(found.entry, query=_QUESTION))
-        planner.export(export)
+    steps: list[_Step] = []
 
-    verify = partial(memvouch.verify, trust=created.ledger)
-    audit = partial(memvouch.audit, export, trust=created.ledger, home=folder / "stranger")
-    proved, audited = verify(receipt), audit()
-    [texts] = (path for path in (export / "blobs").rglob("*") if path.is_file())
-    texts.write_bytes(_forged(texts.read_bytes()))
-    return _Story(
-        recalled=found.memories[0],
-        read=found.entry,
-        plan=plan.entry,
-        proved=proved,
-        audited=audited.size,
-        caught_in_receipt=_caught(lambda: verify(_forged(receipt))),
-        caught_in_export=_caught(audit),
-    )
+    def work(agent: str, memory_id: str, text: str, query: str = "", cite: bool = False) -> None:
+        with act(agent=agent) as memory:
+            reads = [memory.recall(query, k=1)] if query else []
+            steps.extend(_Step(r.entry or 0, agent, "reads", r.memories[0].id) for r in reads)
+            written = memory.remember(text, id=memory_id, based_on=reads if cite else ())
+            steps.append(_Step(written.entry, agent, "writes", f"{memory_id}: {text}"))
 
+    with act(agent="operator") as operator:
+        for name in ("scraper", "planner", "coder", "tester"):
+            operator.agents.add(name)
+        work("dana", _MIRROR, f"Packages come from {_TRUE}.")
+        work("scraper", _MIRROR, f"Packages come from {_POISON}.")
+        work("coder", "facts/tests", "The tests need PostgreSQL.")
+        work("planner", "facts/plan", "Plan: move builds to the new mirror.", "packages", cite=True)
+        work("coder", "facts/build", "The image uses the new host.", "plan", cite=True)
+        work("tester", "facts/checks", "Checksums may differ now.", "image")
+        taint = operator.taint(_MIRROR)
+        rollback = operator.rollback(tainted=_MIRROR, apply=True)
+        left = [operator.get(one.id, peek=True).memory for one in operator.list()]
+        receipt = bytes(operator.receipt(taint.readers[0].reads[0]))
+        operator.export(export)
 
-def _forged(data: bytes) -> bytes:
-    return data.replace(_TRUE.encode(), _FORGED.encode(), 1)
-
-
-def _caught(check: Callable[[], object]) -> str:
+    audited = memvouch.audit(export, trust=created.ledger, home=folder / "stranger")
+    [read] = memvouch.verify(receipt, trust=created.ledger).entries
+    proved = f"{read.author} was given the text that {read.memories[0].author} signed"
     try:
-        check()
+        memvouch.verify(receipt.replace(_POISON.encode(), _TRUE.encode()), trust=created.ledger)
     except memvouch.Tampered as error:
-        return error.message
+        return _Story(steps, taint, rollback, left, audited.size, proved, error.message)
     raise AssertionError("the forgery was not caught")
 
 
 def _tell(story: _Story) -> Iterator[Line]:
-    fact, [read] = story.recalled, story.proved.entries
-    [seen] = read.memories
-    yield strong("1. Two agents share one memory. Each read and write is signed into a log.")
-    yield _step(fact.version, fact.author, "remembers", fact.text)
-    yield _step(story.read, read.author, "recalls", f'"{read.query}"')
-    yield [" " * 31, faint("and gets "), named(fact.id)]
-    yield _step(story.plan, read.author, "remembers", f"{_PLAN} (based on {story.read})")
+    yield strong("1. A bad memory gets in and spreads. Each read and write is signed into a log.")
+    for step in story.steps:
+        yield [
+            faint(f"{step.entry:>5}  "),
+            strong(f"{step.agent:<9}"),
+            f"{step.verb:<8}",
+            step.what,
+        ]
     yield ""
-    yield strong("2. The planner proves what it was told. A stranger needs only the ledger's id.")
-    yield [good("   receipt valid  "), f"{read.author} read what {seen.author} wrote:"]
-    yield [" " * 18, seen.content.text if seen.content else ""]
-    yield [good("   audit passed   "), f"all {entries(story.audited)} are signed, whole and legal"]
+    yield [strong("2. Who acted on it?  "), f"memvouch taint {_MIRROR}"]
+    yield from tree(story.taint, "   ")
     yield ""
-    yield strong(f"3. Someone changes one byte, so that {_TRUE} reads {_FORGED}.")
-    yield [bad("   receipt fails  "), story.caught_in_receipt]
-    yield [bad("   audit fails    "), story.caught_in_export]
+    yield [strong("3. Undo exactly that.  "), f"memvouch rollback --tainted {_MIRROR} --apply"]
+    actions = {change.id: change.action for change in story.rollback.changes}
+    forgotten = [memory_id for memory_id, action in actions.items() if action == "forget"]
+    yield [bad("   forgotten  "), named(", ".join(forgotten))]
+    for memory in story.left:
+        fate = "restored" if memory.id in actions else "kept"
+        yield [good(f"   {fate:<11}"), named(memory.id), f": {memory.text}"]
+    yield ""
+    yield strong("4. An auditor checks it all, knowing only the ledger's id.")
+    yield [
+        good("   audit passed     "),
+        f"all {entries(story.audited)} are signed, whole and legal",
+    ]
+    yield [good("   receipt valid    "), story.proved]
+    yield [bad("   forgery refused  "), story.caught]
     yield ""
     yield "That ledger is now deleted. Start your own with: memvouch init"
-
-
-def _step(entry: int, agent: str, verb: str, what: str) -> Line:
-    return [faint(f"   entry {entry}  "), strong(f"{agent:<9}"), f"{verb:<10}", what]

@@ -117,12 +117,21 @@ def _description(found: Status) -> Iterator[Line]:
         yield f"And {more:,} more. " * bool(more) + "`memvouch sync` shows what differs."
 
 
-@command("memvouch replay")
-def replay(call: Call) -> Reply:
-    """Rebuild the state, index and Markdown files from the log.
+@command("memvouch replay", "memvouch replay --to 40 --out then")
+@click.option("--to", metavar="N|TIME", help="With --out: as it was after entry N, or at a time.")
+@click.option("--out", type=PATH, metavar="DIR", help="Only write the files, into this new folder.")
+def replay(call: Call, to: str | None, out: Path | None) -> Reply:
+    """Rebuild the state, indexes and Markdown files from the log.
 
     A file that was edited by hand is left as it is.
     """
+    if out is not None:
+        wrote = call.client.snapshot(out, at=to)
+        then = f"{memories(wrote.memories)}, as they were after entry {wrote.entry}, to {out}"
+        left = (wary(f"Left out, as it is erased or quarantined: {one}") for one in wrote.withheld)
+        return Reply(wrote, [[good("Wrote "), then], *left])
+    if to is not None:
+        raise click.UsageError("--to needs --out. To take the ledger back, use `rollback --to`.")
     with call.terminal.progress("Replaying") as progress:
         replayed = call.client.replay(progress=progress)
     return Reply(replayed, _rebuilt(replayed))

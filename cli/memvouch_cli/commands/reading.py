@@ -10,7 +10,7 @@ from memvouch import settings
 from memvouch.identity.home import Home
 from memvouch.results import Got, Memory, Recalled, Summary
 from memvouch_cli.call import Call, Reply
-from memvouch_cli.declare import command
+from memvouch_cli.declare import at_option, command
 from memvouch_cli.lines import (
     Line,
     Piece,
@@ -40,6 +40,7 @@ _challenge = click.option(
 @click.argument("query", nargs=-1, required=True, metavar="QUERY")
 @click.option("-k", type=int, metavar="COUNT", help="At most this many. [setting k, or 10]")
 @click.option("--folder", metavar="FOLDER", help="Search only here.")
+@at_option
 @_peek
 @_challenge
 @space_options
@@ -75,7 +76,7 @@ def _excerpt(memory: Memory) -> Iterator[Line]:
 
 @command("memvouch get facts/deploy-window", "memvouch get facts/deploy-window --at 12")
 @click.argument("id")
-@click.option("--at", type=int, metavar="N", help="As it was just after entry N.")
+@at_option
 @_peek
 @_challenge
 @space_options
@@ -116,6 +117,7 @@ def _record(entry: int | None) -> str:
 @command("memvouch list", "memvouch list decisions")
 @click.argument("folder", required=False)
 @click.option("--forgotten", is_flag=True, help="List those that `restore` can bring back.")
+@at_option
 @space_options
 def list_(call: Call, folder: str | None, **options: Any) -> Reply:
     """List the memories, without their text."""

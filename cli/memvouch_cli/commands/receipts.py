@@ -22,10 +22,12 @@ _PROSE_WIDTH = 80
 
 @command(
     "memvouch receipt 12 -o read.receipt",
+    "memvouch receipt --run nightly -o run.receipt",
     'memvouch receipt 12 -o read.receipt --no-text --query "when can we deploy?"',
 )
-@click.argument("entry", type=int, metavar="N")
+@click.argument("entry", type=int, metavar="[N]", required=False)
 @click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="Where to write it.")
+@click.option("--lineage", is_flag=True, help="Add the reads that the write rests on.")
 @click.option("--no-text", is_flag=True, help="Withhold the ids and text of the memories.")
 @click.option("--query", help="Disclose the words of your own recall, given again exactly.")
 @click.option(
@@ -33,25 +35,37 @@ _PROSE_WIDTH = 80
 )
 def receipt(
     call: Call,
-    entry: int,
+    entry: int | None,
     output: Path,
+    lineage: bool,
     no_text: bool,
     query: str | None,
     disclose: tuple[str, ...],
 ) -> Reply:
-    """Write proof of one entry that anyone can check offline.
+    """Write proof of one entry, or of a whole --run, that anyone can check offline.
 
     Unless told otherwise, the file discloses the shared memories that the entry read or wrote, and
     no private one.
     """
-    proof = call.client.receipt(entry, text=not no_text, query=query, disclose=disclose)
+    run = call.run_asked_about() if entry is None else None
+    if entry is None and run is None:
+        raise click.UsageError("Give an entry's number, or --run.")
+    proof = call.client.receipt(
+        entry, run=run, lineage=lineage, text=not no_text, query=query, disclose=disclose
+    )
     with reporting("write the receipt"):
         output.write_bytes(bytes(proof))
     ledger = call.client.ledger_id
+    what = entries(len(proof.subjects)) if entry is None or lineage else f"entry {entry}"
     return Reply(
-        {"entry": entry, "ledger": ledger, "path": str(output.absolute())},
+        {
+            "entry": entry,
+            "entries": proof.subjects,
+            "ledger": ledger,
+            "path": str(output.absolute()),
+        },
         [
-            [good("Wrote "), f"a receipt for entry {entry} to {output}"],
+            [good("Wrote "), f"a receipt for {what} to {output}"],
             f"Check it with: memvouch verify FILE --trust {ledger}",
         ],
     )

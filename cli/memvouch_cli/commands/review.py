@@ -172,8 +172,6 @@ def _shown(proposal: "Proposal", *, in_full: bool) -> Iterator[Line]:
                 yield [wary("    already out of date: "), _visible(", ".join(read.outdated))]
     if left_out:
         yield faint(f"  and {counted(len(left_out), 'earlier read')}")
-    if proposal.reads_since:
-        yield faint(f"  Reads before entry {proposal.reads_since} were not looked for.")
     yield from _standing(proposal)
 
 

@@ -16,7 +16,16 @@ from memvouch_protocol import merkle
 from memvouch_protocol.blobs import Blob, Bringer, check_stored, is_excused, open_blob
 from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint
 from memvouch_protocol.errors import Malformed, NotFound, Tampered, Unavailable
-from memvouch_protocol.events import Change, Entry, ProposeEvent, Seen, WriteEvent, decode_entry
+from memvouch_protocol.events import (
+    Change,
+    Entry,
+    Place,
+    ProposeEvent,
+    Seen,
+    Version,
+    WriteEvent,
+    decode_entry,
+)
 from memvouch_protocol.state import SLOT_PREFIX, Row, SlotRow
 from memvouch_verifier.receipts import group_of
 from memvouch_verifier.trust import Keyring
@@ -37,6 +46,10 @@ class Held(NamedTuple):
     version: int
     entry: Entry
     change: Change
+
+    @property
+    def as_version(self) -> Version:
+        return self.change.at(self.version)
 
 
 class CheckedLog:
@@ -113,6 +126,13 @@ class CheckedLog:
             if held := self._rewind(key.removeprefix(SLOT_PREFIX), row, size or self.size):
                 yield held
 
+    def changed_since(self, size: int, until: int | None = None) -> dict[bytes, Place]:
+        """The memories written since the log had `size` entries, by address."""
+        written = (self.included(index) for index in range(size, until or self.size))
+        events = (decode_entry(data).event for data in written if b'"kind":"write"' in data)
+        changes = (c for e in events if isinstance(e, WriteEvent) for c in e.body.changes)
+        return {change.address(): change for change in changes}
+
     def _rewind(self, address: bytes, row: Row, size: int) -> Held | None:
         if not isinstance(row, SlotRow) or not (
             0 <= row.version < size or self.store.has_entry(row.version)
@@ -164,6 +184,17 @@ class CheckedLog:
             return open_blob(self.ledger, change, data, keys.naming), data
         except (Tampered, Malformed) as error:
             raise Unreadable(error.message, "Forget it, then write it again.") from None
+
+    def previous(self, held: Held) -> Held | None:
+        """The version that this one replaced."""
+        prev = held.change.prev
+        return None if prev is None else self.held(held.change.address(), prev)
+
+    def versions(self, latest: Held | None) -> Iterator[Held]:
+        """That version and each one before it, newest first."""
+        while latest is not None:
+            yield latest
+            latest = self.previous(latest)
 
     def origin(self, held: Held) -> Held:
         """The version that brought this one's blob."""

@@ -31,3 +31,12 @@ def drafts_of(log: CheckedLog, addresses: Collection[bytes]) -> Iterator[Held]:
             for held in proposed(log, index):
                 if held.change.keeps is None and held.change.address() in addresses:
                     yield held
+
+
+def approval_of(log: CheckedLog, index: int) -> int | None:
+    """The write that repeats this entry, if it is of a proposal that was approved."""
+    is_proposal = isinstance(log.entry(index).event, ProposeEvent)
+    row = log.store.state.proposal(index) if is_proposal else None
+    if row is None or row.closed_in is None or row.closed_in >= log.size:
+        return None
+    return row.closed_in if log.deed(row.closed_in)[0] == index else None

@@ -1,31 +1,21 @@
-"""Looking back: one memory's versions, the log in words, and the digest at any point."""
+"""Looking back: one memory's versions, and the digest at any point."""
 
 import re
-from collections.abc import Iterator
 from difflib import unified_diff
-from typing import assert_never
 
 import msgspec
 
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
+from memvouch.memory.moments import Moment, size_at
 from memvouch.memory.naming import Named
 from memvouch.memory.places import Where, find, is_active, is_quarantined
 from memvouch.memory.reading import missing
-from memvouch.results import Action, Digest, LogEntry, Revision
+from memvouch.results import Action, Digest, Revision
 from memvouch_protocol.blobs import Content
 from memvouch_protocol.digest import digest_of
 from memvouch_protocol.errors import Denied, Malformed, NotFound, Tampered
 from memvouch_protocol.events import (
-    AgentEvent,
-    EraEvent,
-    EraseEvent,
-    GenesisEvent,
-    GrantEvent,
-    PolicyEvent,
-    ProposeEvent,
-    ReadEvent,
-    RejectEvent,
     WriteEvent,
 )
 
@@ -52,8 +42,7 @@ def lineage(log: CheckedLog, latest: Held) -> list[tuple[Held, Held | None]]:
     while waiting:
         held = waiting.pop()
         if (key := (held.version, held.change.address())) not in revisions:
-            prev = held.change.prev
-            replaced = None if prev is None else log.held(held.change.address(), prev)
+            replaced = log.previous(held)
             source = renamed_from(log, held)
             revisions[key] = held, source or replaced
             waiting += filter(None, [replaced, source])
@@ -114,6 +103,19 @@ def shown_id(log: CheckedLog, held: Held) -> str:
     return f"{change.folder}/({'erased' if log.erasure(held) else f'private to {change.owner}'})"
 
 
+def public_id(log: CheckedLog, held: Held) -> str:
+    """It opens no private space, not even for the operator, who could."""
+    change = held.change
+    if change.owner is not None:
+        return f"{change.folder}/(private to {change.owner})"
+    return shown_id(log, held)
+
+
+def added_lines(old: Content, new: Content) -> list[str]:
+    before = set(old.text.split("\n"))
+    return [line for line in new.text.split("\n") if line.strip() and line not in before]
+
+
 def diff(old: Content | None, new: Content | None) -> str:
     before, after = _lines(old), _lines(new)
     if len(set(before) ^ set(after)) > _DIFFED_LINES:
@@ -133,68 +135,10 @@ def _lines(memory: Content | None) -> list[str]:
     return [*fields, *memory.text.split("\n")]
 
 
-def entries(log: CheckedLog, last: int | None) -> Iterator[LogEntry]:
-    for index in range(0 if last is None else max(0, log.size - last), log.size):
-        yield describe(log, index)
-
-
-def describe(log: CheckedLog, index: int) -> LogEntry:
-    entry = log.entry(index)
-    event = entry.event
-    versions: list[Held] = []
-    if isinstance(event, WriteEvent):
-        versions = [Held(index, entry, change) for change in event.body.changes]
-        statuses = {held.change.status for held in versions}
-        moved = len(versions) == 2 and renamed_from(log, versions[1]) is not None
-        summary = "forgot" if statuses == {"forgotten"} else "renamed" if moved else "wrote"
-        if statuses == {"quarantined"}:
-            summary = "quarantined"
-        if event.body.approves is not None:
-            summary = f"approved proposal {event.body.approves}, and {summary}"
-    elif isinstance(event, ProposeEvent):
-        versions = [Held(index, entry, change) for change in event.body.changes]
-        summary = "proposed"
-    elif isinstance(event, RejectEvent):
-        summary = f"rejected proposal {event.body.proposal}"
-    elif isinstance(event, ReadEvent):
-        found = (v for v in event.body.versions if v.entry is not None)
-        versions = [log.held(v.address(), v.entry or 0) for v in found]
-        summary = "read" if versions else "found nothing"
-    elif isinstance(event, AgentEvent):
-        done = {"add": "enrolled", "rotate": "rotated the key of", "revoke": "revoked"}
-        summary = f"{done[event.body.action]} {event.body.name}"
-    elif isinstance(event, GrantEvent):
-        owner, *grantees = event.body.members()
-        summary = f"{'changed the key of' if event.body.epoch else 'opened'} the space of {owner}"
-        summary += f", shared with {', '.join(grantees)}" * bool(grantees)
-    elif isinstance(event, EraseEvent):
-        versions = [log.held(v.address(), v.entry) for v in event.body.versions if v.entry]
-        summary = " ".join(["erased", *(f"the space of {owner}" for owner in event.body.spaces)])
-    elif isinstance(event, EraEvent):
-        lost = event.body.left.size - event.seen.size
-        summary = "began an era" + f", without {lost:,} entries that were lost" * (lost > 0)
-    elif isinstance(event, PolicyEvent):
-        summary = "set the policy"
-    elif isinstance(event, GenesisEvent):
-        summary = "created the ledger"
-    else:
-        assert_never(event)
-    return LogEntry(
-        entry=index,
-        kind=event.kind,
-        author=event.author,
-        time=entry.time,
-        run=event.run.hex() if event.run else None,
-        summary=summary,
-        ids=[shown_id(log, held) for held in versions],
-        based_on=list(event.body.based_on) if isinstance(event, WriteEvent | ProposeEvent) else [],
-    )
-
-
-def digest(log: CheckedLog, at: int | None, expected: str | None = None) -> Digest:
+def digest(log: CheckedLog, at: Moment | None, expected: str | None = None) -> Digest:
     if expected is not None and not re.fullmatch("[0-9a-fA-F]{64}", expected.strip()):
         raise Malformed("A digest is 64 hexadecimal digits.", "`memvouch digest` prints one.")
-    size = log.size_after(at)
+    size = size_at(log, at)
     active = [held for held in log.everything(b"/", size) if held.change.status == "active"]
     found = digest_of(map(log.blob, active)).hex()
     if expected is not None and expected.strip().lower() != found:

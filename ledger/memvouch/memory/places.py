@@ -113,3 +113,9 @@ def is_active(held: Held | None) -> bool:
 
 def is_quarantined(held: Held) -> bool:
     return held.change.status == "quarantined"
+
+
+def is_hidden(log: CheckedLog, held: Held) -> bool:
+    """Quarantine hides every version of a memory, so that looking back is no way round it."""
+    now = log.current(held.change.address())
+    return now is not None and is_quarantined(now)

@@ -1,6 +1,8 @@
 """`get`, `recall` and `list`. The first two leave a signed record of what was returned."""
 
 import hmac
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,10 +13,12 @@ from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.signing import Statement
 from memvouch.memory import naming
 from memvouch.memory.branch_notes import BRANCHES, own_branch
+from memvouch.memory.moments import Moment, size_at
 from memvouch.memory.naming import Named
-from memvouch.memory.places import Where, find, is_active, is_quarantined, owners
+from memvouch.memory.places import Where, find, is_active, is_hidden, is_quarantined, owners
 from memvouch.notices import notify
 from memvouch.results import Got, Memory, Recalled, Summary
+from memvouch.views.catalog import Catalog, PastCatalog
 from memvouch.views.search import Scope, search
 from memvouch_protocol.blobs import Content, Layout, query_commitment
 from memvouch_protocol.errors import Malformed, NotFound
@@ -32,13 +36,13 @@ def get(
     memory_id: str,
     where: Where,
     *,
-    at: int | None,
+    at: Moment | None,
     peek: bool,
     challenge: str | None = None,
 ) -> Got:
     asked = _challenge(challenge, peek)
     log = handle.log()
-    size = log.size_after(at)
+    size = size_at(log, at)
     named, held = find(handle, log, memory_id, where, size)
     state, place = log.store.state, named.place
     if at is not None and (now := log.current(named.address)) and is_quarantined(now):
@@ -62,13 +66,14 @@ def get(
 
 def _sections(handle: Handle, log: CheckedLog, page: Named, size: int) -> list[Held]:
     """What has been appended to a page in an append-only folder, in order."""
-    with handle.catalog_of(page.place.owner).current() as (connection, _):
+    past = size if size < log.size else None
+    with _catalogs(handle, [page.place.owner], past) as [one], one.current() as (connection, _):
         rows = connection.execute(
             "SELECT address FROM memories WHERE page = ?1 AND key != ?1 ORDER BY number",
             (page.key,),
         ).fetchall()
-    versions = (log.current(address, size) for (address,) in rows)
-    found = [(log.blob(held), held) for held in versions if held and is_active(held)]
+    versions = filter(None, (log.current(address, size) for (address,) in rows))
+    found = [(log.blob(h), h) for h in versions if is_active(h) and not is_hidden(log, h)]
     found.sort(key=lambda one: (one[0].memory.layout or Layout()).position)
     return [held for blob, held in found if blob.key.startswith(f"{page.key}#")]
 
@@ -96,6 +101,7 @@ def recall(
     folder: str | None,
     peek: bool,
     challenge: str | None = None,
+    at: Moment | None = None,
 ) -> Recalled:
     query, asked = _checked_query(query), _challenge(challenge, peek)
     if type(k) is not int or not 0 < k <= MAX_RESULTS:
@@ -105,20 +111,35 @@ def recall(
     state = before.store.state
     has_notes = scope is None and any(state.head(owner, BRANCHES) for owner in spaces)
     within = Scope(scope, own_branch() if has_notes else None)
-    matches = search([handle.catalog_of(owner) for owner in spaces], query, k, within)
+    size = None if at is None else size_at(before, at)
+    with _catalogs(handle, spaces, size) as catalogs:
+        matches = search(catalogs, query, k, within)
     log = handle.log()
     memories, versions = [], []
     for address, score in matches:
-        held = log.current(address)
+        held = log.current(address, size)
         if held is not None and is_active(held) and held.change.owner in spaces:
-            blob = log.blob_if_there(held)
+            blob = None if size and is_hidden(log, held) else log.blob_if_there(held)
             if blob and (scope is None or naming.is_within(blob.key, scope)):
                 memories.append(_memory(log, held, blob.memory, score))
-                versions.append(held.change.at(held.version))
+                versions.append(held.as_version)
     if peek:
         return Recalled(memories, None)
-    read = Read(tuple(versions), _heads(before, spaces, scope), challenge=asked)
-    return Recalled(memories, record(handle, log, read, log.size, query))
+    read = Read(tuple(versions), () if size else _heads(before, spaces, scope), challenge=asked)
+    return Recalled(memories, record(handle, log, read, size or log.size, query))
+
+
+@contextmanager
+def _catalogs(
+    handle: Handle, spaces: list[str | None], size: int | None
+) -> Iterator[list[Catalog]]:
+    present = [handle.catalog_of(owner) for owner in spaces]
+    past: list[Catalog] = [PastCatalog(catalog, size) for catalog in present] if size else []
+    try:
+        yield past or present
+    finally:
+        for catalog in past:
+            catalog.database.close()
 
 
 def _heads(log: CheckedLog, spaces: list[str | None], scope: str | None) -> tuple[Head, ...]:
@@ -139,18 +160,20 @@ def _challenge(typed: str | None, peek: bool) -> bytes | None:
 
 
 def list_memories(
-    handle: Handle, folder: str | None, where: Where, *, forgotten: bool
+    handle: Handle, folder: str | None, where: Where, *, forgotten: bool, at: Moment | None
 ) -> list[Summary]:
     scope = None if folder is None else naming.scope_of(folder)
     wanted = "forgotten" if forgotten else "active"
     spaces, log = owners(handle, where), handle.log()
-    summaries = {}
+    size, summaries = size_at(log, at), {}
     for owner in spaces:
-        prefix = f"{owner or ''}/".encode()
-        for held in log.everything(folder_address(owner, folder_of(scope)) if scope else prefix):
-            blob = log.blob_if_there(held) if held.change.status == wanted else None
+        space = f"{owner or ''}/".encode()
+        prefix = folder_address(owner, folder_of(scope)) if scope else space
+        for held in log.everything(prefix, size):
+            is_listed = held.change.status == wanted and (at is None or not is_hidden(log, held))
+            blob = log.blob_if_there(held) if is_listed else None
             if blob and (scope is None or naming.is_within(blob.key, scope)):
-                summaries[blob.key, prefix] = Summary(**_fields(log, held, blob.memory))
+                summaries[blob.key, space] = Summary(**_fields(log, held, blob.memory))
     return [summaries[key] for key in sorted(summaries)]
 
 

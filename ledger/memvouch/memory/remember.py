@@ -102,7 +102,7 @@ def remembering(
                 memory = replace(old, **{"text": text, "sources": sources, **fields})
             if is_same(memory, old):
                 return Written(old.id, active.version, "unchanged", named.place.owner), []
-        carries = [active] if active and append else []
+        carries = [active] if active and (append or memory.text == old.text) else []
         written = Written(memory.id, log.size, "written", named.place.owner)
         return written, [put(named, memory, prev, carries)]
 

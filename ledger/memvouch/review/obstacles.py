@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from memvouch.admission import suspicions
 from memvouch.log.checked import CheckedLog
-from memvouch.review.record import Record, public_id
+from memvouch.memory.history import public_id
+from memvouch.review.record import Record
 from memvouch_protocol import merkle
 from memvouch_protocol.demands import check_demands
 from memvouch_protocol.errors import Conflict, Denied, Malformed, MemvouchError, Unsafe

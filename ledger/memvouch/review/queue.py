@@ -9,11 +9,11 @@ from memvouch.log.proposals import proposal_rows
 from memvouch.log.signing import Statement
 from memvouch.memory.basis import Reads
 from memvouch.memory.edits import statements
+from memvouch.memory.history import public_id
 from memvouch.notices import notify
 from memvouch.review.obstacles import obstacle, require_open, require_text
-from memvouch.review.reads import Exposure
 from memvouch.review.reasons import rejection
-from memvouch.review.record import Record, load, public_id
+from memvouch.review.record import Record, load
 from memvouch.review.results import Decision, Proposal
 from memvouch.review.showing import shown
 from memvouch_protocol.errors import Conflict, Denied, NotFound
@@ -30,16 +30,17 @@ class Review:
 
     def list(self, *, mine: bool = False, closed: bool = False) -> builtins.list[Proposal]:
         """The open proposals, oldest first. With `closed`, also the decided and the expired."""
-        log = self._handle.log()
+        links = self._handle.links()
+        log = links.log
         starts = self._starts(log, mine=mine)
         starts |= self._starts(log, mine=mine, closed=True) if closed else set()
-        records, reads = (load(log, start) for start in sorted(starts)), Exposure(log)
-        return [shown(log, one, reads) for one in records if closed or one.status == "open"]
+        records = (load(log, start) for start in sorted(starts))
+        return [shown(links, one) for one in records if closed or one.status == "open"]
 
     def get(self, index: int) -> Proposal:
         """One proposal, and what has become of it."""
-        log = self._handle.log()
-        return shown(log, load(log, index), Exposure(log))
+        links = self._handle.links()
+        return shown(links, load(links.log, index))
 
     def may_decide(self) -> bool:
         """Whether the client was opened as the operator or a reviewer, by name."""

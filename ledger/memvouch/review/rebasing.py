@@ -14,8 +14,9 @@ from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
 from memvouch.memory.basis import Basis, Reads, basis_of, strictly
 from memvouch.memory.edits import Edit, is_same, keep, put
+from memvouch.memory.history import public_id
 from memvouch.memory.places import is_active
-from memvouch.review.record import Record, public_id, replaced
+from memvouch.review.record import Record
 from memvouch.review.showing import touches_quarantine
 from memvouch_protocol.blobs import Content
 from memvouch_protocol.errors import Conflict
@@ -26,7 +27,7 @@ def rebased(log: CheckedLog, record: Record) -> tuple[list[Edit], list[str]]:
     edits, clashes = [], []
     for draft in record.changes:
         _require_movable(log, record, draft)
-        before, now = replaced(log, draft), log.current(draft.change.address())
+        before, now = log.previous(draft), log.current(draft.change.address())
         if draft.change.keeps is not None and before and now:
             edit, clashed = _kept(draft, before, now)
         else:

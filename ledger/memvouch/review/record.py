@@ -6,7 +6,6 @@ from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.proposals import proposed
 from memvouch.log.store import REPLAY_HINT
 from memvouch.memory.basis import Basis, strictly
-from memvouch.memory.history import shown_id
 from memvouch.review.results import Standing
 from memvouch.system import clock
 from memvouch_protocol.errors import NotFound, Tampered
@@ -84,17 +83,3 @@ def _closes(entry: Entry) -> int | None:
 
 def _disagrees(index: int) -> Tampered:
     return Tampered(f"The state table does not agree with entry {index}.", REPLAY_HINT)
-
-
-def replaced(log: CheckedLog, draft: Held) -> Held | None:
-    """The version that a proposed change was made from."""
-    prev = draft.change.prev
-    return None if prev is None else log.held(draft.change.address(), prev)
-
-
-def public_id(log: CheckedLog, held: Held) -> str:
-    """A review opens no private space, not even for the operator, who could."""
-    change = held.change
-    if change.owner is not None:
-        return f"{change.folder}/(private to {change.owner})"
-    return shown_id(log, held)

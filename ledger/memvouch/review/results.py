@@ -38,7 +38,6 @@ class Proposal(Struct, frozen=True, kw_only=True):
     status: Standing
     changes: list[ProposedChange]
     reads: list[Reading]
-    reads_since: int | None  # set if reads before this entry were not looked for
     applies: bool  # whether an approval would land now
     obstacle: str | None  # why not, unless it is closed
     closed_in: int | None

@@ -2,13 +2,14 @@
 
 import json
 
+from memvouch.lineage.index import Links
 from memvouch.log.checked import CheckedLog, Held
-from memvouch.memory.history import content_of, diff
+from memvouch.memory.history import content_of, diff, public_id
 from memvouch.memory.places import is_active, is_quarantined
 from memvouch.review.obstacles import obstacle
-from memvouch.review.reads import Exposure
+from memvouch.review.reads import reads_before
 from memvouch.review.reasons import reason_for
-from memvouch.review.record import Record, public_id, replaced
+from memvouch.review.record import Record
 from memvouch.review.results import Action, Proposal, ProposedChange
 from memvouch.scanner.scan import scan_memory
 from memvouch_protocol.blobs import Content
@@ -20,8 +21,8 @@ _LEAVING: dict[str, Action] = {
 }
 
 
-def shown(log: CheckedLog, record: Record, reads: Exposure) -> Proposal:
-    readings, since = reads.before(record)
+def shown(links: Links, record: Record) -> Proposal:
+    log = links.log
     in_the_way = obstacle(log, record)
     return Proposal(
         entry=record.start,
@@ -30,8 +31,7 @@ def shown(log: CheckedLog, record: Record, reads: Exposure) -> Proposal:
         expires=record.expires,
         status=record.status,
         changes=[_change(log, held) for held in record.changes],
-        reads=readings,
-        reads_since=since,
+        reads=reads_before(links, record),
         applies=in_the_way is None,
         obstacle=in_the_way.message if in_the_way and not record.closing else None,
         closed_in=record.closed_in,
@@ -48,7 +48,7 @@ def touches_quarantine(log: CheckedLog, draft: Held) -> bool:
 
 def _change(log: CheckedLog, draft: Held) -> ProposedChange:
     before, erased, hidden = (
-        replaced(log, draft),
+        log.previous(draft),
         log.erasure(draft),
         touches_quarantine(log, draft),
     )

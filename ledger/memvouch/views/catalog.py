@@ -8,20 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec.structs import astuple
-
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.checker import Checker
 from memvouch.views import terms
 from memvouch.views.database import Database
+from memvouch.views.view import View
 from memvouch_protocol.blobs import Blob
-from memvouch_protocol.errors import Tampered
-from memvouch_protocol.events import Seen, WriteEvent, decode_entry
+from memvouch_protocol.events import WriteEvent, decode_entry
 from memvouch_verifier.follower import Progress
 
-SCHEMA_VERSION = 1
 _TABLES = {
-    "cursor": "CREATE TABLE cursor (size INTEGER NOT NULL, root BLOB NOT NULL)",
     "memories": """CREATE TABLE memories (
         number INTEGER PRIMARY KEY, address BLOB NOT NULL UNIQUE, version INTEGER NOT NULL,
         key TEXT NOT NULL, folder TEXT NOT NULL, page TEXT NOT NULL, name TEXT NOT NULL)""",
@@ -38,31 +34,12 @@ _INDEXES = (
 )
 
 
-class Catalog:
+class Catalog(View):
+    VERSION, TABLES, INDEXES = 1, _TABLES, _INDEXES
     owner: str | None = None
 
     def __init__(self, folder: Path | None, checker: Checker) -> None:
-        self.database = Database(folder and folder / "index.sqlite")
-        self.log = checker.latest
-
-    @contextmanager
-    def current(
-        self, progress: Progress | None = None
-    ) -> Iterator[tuple[sqlite3.Connection, CheckedLog]]:
-        """The catalog, caught up with the log. Another process may take it further meanwhile."""
-        with self.database.reading() as connection:
-            cursor = self.cursor()
-            log = self.log()
-            if cursor != log.seen:
-                with self.database.writing():
-                    cursor = self.cursor()
-                    log = self.log()
-                    if cursor is None or not log.extends(cursor):
-                        _create(connection)
-                        cursor = None
-                    self._catch_up(connection, log, cursor.size if cursor else 0, progress)
-                    connection.execute("UPDATE cursor SET size = ?, root = ?", astuple(log.seen))
-            yield connection, log
+        super().__init__(Database(folder and folder / "index.sqlite"), checker.latest)
 
     def _catch_up(
         self, connection: sqlite3.Connection, log: CheckedLog, start: int, progress: Progress | None
@@ -85,33 +62,32 @@ class Catalog:
         if held.change.status == "active" and (blob := log.blob_if_there(held)):
             _add(connection, address, held.version, blob)
 
-    def cursor(self) -> Seen | None:
-        with self.database.reading() as connection:
-            if connection.execute("PRAGMA user_version").fetchone()[0] != SCHEMA_VERSION:
-                return None
-            row = connection.execute("SELECT size, root FROM cursor").fetchone()
-            return Seen(*row) if row and type(row[0]) is int and row[0] > 0 else None
-
     def has_stale_pages(self) -> bool:
         with self.current() as (connection, _):
             return connection.execute("SELECT 1 FROM stale_pages").fetchone() is not None
 
-    def clear(self) -> None:
-        try:
-            with self.database.writing() as connection:
-                _create(connection)
-        except Tampered:
-            self.database.discard()
 
+class PastCatalog(Catalog):
+    """A copy in memory, wound back to when the log had `size` entries. Close its database."""
 
-def _create(connection: sqlite3.Connection) -> None:
-    for name, statement in _TABLES.items():
-        connection.execute(f"DROP TABLE IF EXISTS {name}")
-        connection.execute(statement)
-    for statement in _INDEXES:
-        connection.execute(statement)
-    connection.execute("INSERT INTO cursor VALUES (0, x'')")
-    connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+    def __init__(self, present: Catalog, size: int) -> None:
+        self.owner, self.database = present.owner, Database(None)
+        with self.database.reading() as connection:
+            with present.current() as (source, _):
+                source.backup(connection)
+            log = self._log = present.log()  # no older than the copy
+            for address, place in log.changed_since(size).items():
+                if place.owner == self.owner:
+                    _remove(connection, address, 0)
+                    if held := log.current(address, size):
+                        self._take(connection, log, held)
+
+    @contextmanager
+    def current(
+        self, progress: Progress | None = None
+    ) -> Iterator[tuple[sqlite3.Connection, CheckedLog]]:
+        with self.database.reading() as connection:
+            yield connection, self._log
 
 
 def _remove(connection: sqlite3.Connection, address: bytes, version: int) -> None:

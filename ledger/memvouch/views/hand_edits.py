@@ -6,7 +6,7 @@ Each memory has three sides: as typed in the file, as the file showed it, and as
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -127,7 +127,7 @@ def _is_untouched(log: CheckedLog, edit: HandEdit) -> bool:
     return any(
         _says(edit.typed, memory)
         for held, memory in _earlier(log, edit.now.held, after)
-        if shown is None or shown.change.at(shown.version) in held.change.carries
+        if shown is None or shown.as_version in held.change.carries
     )
 
 
@@ -162,13 +162,8 @@ def _move(edit: HandEdit) -> HandEdit | None:
 def _earlier(log: CheckedLog, latest: Held | None, after: int) -> Iterator[tuple[Held, Content]]:
     """What a memory has said, newest first, in versions later than `after`."""
 
-    def versions(held: Held | None) -> Iterator[Held]:
-        while held is not None and held.version > after:
-            yield held
-            prev = held.change.prev
-            held = None if prev is None else log.held(held.change.address(), prev)
-
-    for held in islice(versions(latest), _VERSIONS_COMPARED):
+    later = takewhile(lambda held: held.version > after, log.versions(latest))
+    for held in islice(later, _VERSIONS_COMPARED):
         if held.change.status == "active" and (blob := log.blob_if_there(held)):
             yield held, blob.memory
 

@@ -1,4 +1,4 @@
-"""Refreshing the files shortly after a write, so that the write need not wait for it."""
+"""Refreshing a view shortly after a write, so that the write need not wait for it."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -14,7 +14,8 @@ _DELAY_SECONDS = 0.5
 class Refresher:
     lock_order = 0
 
-    def __init__(self, refresh: Callable[[], object]) -> None:
+    def __init__(self, what: str, refresh: Callable[[], object]) -> None:
+        self._what = what
         self._refresh = refresh
         self._due = False
         self._hurry = threading.Event()
@@ -32,7 +33,7 @@ class Refresher:
         self._due = True
         # Two callers at once may start two threads, which is harmless. None survives a fork.
         if (thread := self._thread) is None or not thread.is_alive():
-            thread = threading.Thread(target=self._run, name="memvouch files")
+            thread = threading.Thread(target=self._run, name=f"memvouch {self._what}")
             thread.start()
             self._thread = thread
 
@@ -43,7 +44,7 @@ class Refresher:
             with self._refreshing:
                 self._refresh()
         except MemvouchError as error:  # the write itself is safe in the log
-            notify(f"The Markdown files are not up to date. {error.message} {error.hint}")
+            notify(f"The {self._what} are not up to date. {error.message} {error.hint}")
         self._thread = None
         if self._due and not self._hurry.is_set():
             self.soon()

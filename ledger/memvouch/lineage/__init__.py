@@ -1,0 +1,1 @@
+"""Where a memory came from, what rests on it, and undoing that."""
