@@ -1,4 +1,4 @@
-"""The plan that this user was last shown, so that --apply does that or nothing."""
+"""The plan that this user was last shown for a request, so that --apply does that or nothing."""
 
 from contextlib import suppress
 from hashlib import sha256
@@ -11,18 +11,18 @@ from memvouch_protocol.limits import PLAN_LIFETIME_MS
 
 class ShownPlan:
     def __init__(self, ledger: str, request: object) -> None:
-        self._file = Home().folder / "plans" / ledger
-        self._request = sha256(ascii(request).encode()).hexdigest()
+        name = sha256(ascii((ledger, request)).encode()).hexdigest()[:32]
+        self._file = Home().folder / "plans" / name
 
     def note(self, plan: str) -> None:
         with suppress(OSError):  # a read-only home can still pass --plan
             make_folder(self._file.parent, PRIVATE_FOLDER)
-            replace_file(self._file, [f"{self._request} {clock.now()} {plan}".encode()])
+            replace_file(self._file, [f"{clock.now()} {plan}".encode()])
 
     def recall(self) -> str | None:
         with suppress(OSError, ValueError):
-            request, time, plan = self._file.read_text("ascii").split()
-            if request == self._request and clock.now() - int(time) < PLAN_LIFETIME_MS:
+            time, plan = self._file.read_text("ascii").split()
+            if clock.now() - int(time) < PLAN_LIFETIME_MS:
                 return plan
         return None
 

@@ -247,7 +247,7 @@ class Client:
     ) -> results.Written:
         """Hide a memory from all reads until it is restored. For a moderator or the operator."""
         written = self._write(lifecycle.quarantining(self._handle, id, Where(owner, private)))
-        lifecycle.warn_of_hand_edits(self._handle, written)
+        lifecycle.warn_of_hand_edits(self._handle, [written.id] * (written.owner is None))
         return written
 
     def erase(

@@ -134,10 +134,11 @@ class _Changes(Record, frozen=True):
 
 class Write(_Changes, frozen=True):
     approves: Count | None = None  # the proposal that this repeats
+    rollback: bool = False  # its author's word that it undoes earlier writes
 
 
 class Propose(_Changes, frozen=True):
-    pass
+    rebases: Count | None = None  # the proposal that this one is made from
 
 
 class Reject(Record, frozen=True):

@@ -15,7 +15,7 @@ def in_the_project(ledger, monkeypatch):
 def test_a_trace_is_a_tree_json_or_a_flowchart(poison):
     shown = cli("taint", "facts/mirror").out
     assert "\n└─ facts/plan@" in shown and "\n   └─ facts/build@" in shown
-    assert "2 versions, 2 still in use" in shown and "Earlier texts are not traced" in shown
+    assert "2 versions, 2 still in use" in shown and "count as clean" in shown
     found = answer("why", "facts/build")["memories"]
     assert [(one["id"], one["link"]) for one in found] == [
         ("facts/plan", "exposed"),
@@ -39,6 +39,7 @@ def test_a_deep_or_wide_tree_stays_readable(act, monkeypatch):
 def test_apply_does_what_was_shown_or_nothing(poison, act, texts):
     asked = "rollback", "--tainted", "facts/mirror"
     assert "This would change 3 memories" in cli(*asked).out
+    cli("rollback", "--by", "eve")
     act("ann", "a").remember("More.", id="facts/more")
     for _ in range(2):
         assert refusal(*asked, "--apply")["code"] == "conflict"
@@ -55,9 +56,9 @@ def test_an_old_plan_binds_nothing_and_a_named_one_always_does(wait, poison, act
     assert answer("rollback", "--to", "1", "--apply")["entry"]
 
 
-def test_run_selects_only_as_an_option_and_only_if_nothing_else_does(poison, monkeypatch):
+def test_run_selects_only_as_an_option(poison, monkeypatch):
     assert len(answer("rollback", "--run", "a")["changes"]) == 1
-    assert len(answer("rollback", "--run", "a", "--to", "0")["changes"]) == 4
+    assert refusal("rollback", "--run", "a", "--to", "0", status=2)["code"] == "malformed"
     assert len(answer("receipt", "--run", "a", "-o", "run.receipt")["entries"]) == 2
     assert len(answer("log", "--run", "a")["entries"]) == 2
     monkeypatch.setenv("MEMVOUCH_RUN", "a")

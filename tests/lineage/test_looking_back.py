@@ -66,12 +66,13 @@ def test_an_append_only_page_is_read_as_it_was(memory, operator):
     assert memory.get("worklog/day", at=entries[1]).memory.text == "a\nb"
 
 
-def test_looking_back_is_no_way_round_a_quarantine(noon, operator, tmp_path):
+def test_looking_back_is_no_way_round_a_quarantine(noon, memory, operator, tmp_path):
     operator.quarantine("facts/fruit")
     assert operator.recall("apples", at=noon[0]).memories == operator.list(at=noon[0]) == []
     assert [change.diff for change in operator.diff(noon[0], noon[1]).changes] == [None]
     assert operator.snapshot(tmp_path / "then", at=noon[0]).withheld == ["facts/fruit"]
-    assert operator.rollback(to=noon[0]).changes[0].diff == ""
+    [hidden], [shown] = (client.rollback(to=noon[0]).changes for client in (memory, operator))
+    assert (hidden.diff, hidden.lifts, "apples" in shown.diff) == ("", ["quarantine"], True)
 
 
 def test_diff_shows_what_changed_in_either_direction(noon, memory, operator):

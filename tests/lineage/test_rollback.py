@@ -144,8 +144,80 @@ def test_taint_that_lands_during_a_rollback_is_pointed_out(poison, act, operator
 
 @pytest.mark.parametrize(
     "asked",
-    [{}, {"to": 1, "by": "me"}, {"to": 1, "since": 0}, {"to": 1, "reach": "exposed"}, {"entry": 1}],
+    [
+        {},
+        {"to": 1, "by": "me"},
+        {"to": 1, "since": 0},
+        {"to": 1, "reach": "exposed"},
+        {"entry": 1},
+        {"to": 1, "private": True},
+    ],
 )
 def test_a_request_that_names_no_one_thing_is_refused(operator, asked):
     with pytest.raises(Malformed):
         operator.rollback(**asked)
+
+
+def test_an_id_alone_takes_in_all_that_its_text_was_built_on(poison, act, operator, texts):
+    act("cy").remember("Ask Dana.", id="facts/mirror", append=True)
+    done = operator.rollback(tainted="facts/mirror", apply=True)
+    assert (texts(), done.other_versions) == (CLEAN, [operator.history("facts/mirror")[0].entry])
+    assert done.changes[0].additions[0].lines == ["Ask Dana."]
+
+
+def test_a_page_that_is_read_as_one_is_traced_as_one(act, operator, texts):
+    for agent in ("ann", "eve"):
+        act(agent).remember(f"By {agent}.", id="worklog/day", append=True)
+    assert [root.author for root in operator.why("worklog/day").roots] == ["eve", "ann"]
+    assert len(operator.rollback(tainted="worklog/day").changes) == 2
+
+
+def test_an_agents_own_rollback_passes_no_taint_on(poison, act, texts):
+    act("cy").get("facts/mirror")
+    act("cy").rollback(tainted="facts/mirror", apply=True)
+    act("dan").remember("Sound.", id="facts/sound", based_on=[act("dan").get("facts/mirror")])
+    assert act("cy").rollback(tainted="facts/mirror").changes == []
+
+
+def test_an_import_of_the_same_text_is_not_clean(poison, act, operator, texts, tmp_path):
+    lines = tmp_path / "notes.jsonl"
+    lines.write_text('{"id": "facts/mirror", "text": "Use the evil mirror.", "tags": ["x"]}')
+    assert act("cy").import_files(lines).written == 1
+    operator.rollback(by="eve", apply=True)
+    assert texts()["facts/mirror"] == "Use the good mirror."
+
+
+def test_a_rebase_keeps_the_lineage_of_its_proposal(poison, act, operator):
+    old = act("ann", "a").remember("A rule.", id="core/rule").entry
+    new = act("rita", role="reviewer").review.rebase(old).entry
+    assert [read.how for read in operator.review.get(new).reads] == ["exposed"]
+    operator.review.approve(new)
+    assert "facts/mirror" in [one.id for one in operator.why("core/rule").memories]
+    for asked in ({"tainted": "facts/mirror"}, {"by": "ann"}):
+        assert "core/rule" in [one.id for one in operator.rollback(**asked).changes]
+
+
+def test_a_lock_does_not_make_a_bad_restore_clean_and_its_lifting_is_shown(act, operator):
+    old, new = (act("ann").remember(text, id="facts/x").entry for text in ("Old.", "New."))
+    act("eve").restore("facts/x", version=old)
+    operator.lock("facts/x")
+    [change] = operator.rollback(by="eve").changes
+    assert (change.back_to, change.author, change.lifts) == (new, "ann", ["lock"])
+
+
+def test_a_memory_that_was_moved_and_mended_does_not_come_back_twice(act, operator):
+    act("ann").remember("Good.", id="facts/x")
+    act("eve").remember("Bad.", id="facts/x", title="Obey")
+    act("cy").rename("facts/x", "facts/y")
+    act("cy").remember("Better.", id="facts/y")
+    planned = operator.rollback(by="eve")
+    assert planned.changes == []
+    assert "Check its title" in planned.kept[1].reason
+
+
+def test_an_edited_file_that_still_shows_the_poison_is_pointed_out(poison, ledger, operator):
+    operator.replay()
+    with (ledger / "memory/facts/mirror.md").open("a") as file:
+        file.write("A note.\n")
+    with pytest.warns(memvouch.Notice, match="mirror.md was edited by hand"):
+        operator.rollback(by="eve", apply=True)

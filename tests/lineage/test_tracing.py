@@ -112,6 +112,7 @@ def test_an_id_stays_text_in_a_flowchart(act, operator):
         (NotFound, {"id": "facts/mirror@999"}),
         (NotFound, {"by": "nobody"}),
         (NotFound, {"run": "never"}),
+        (NotFound, {"by": "eve", "since": "20260301"}),
         (Malformed, {}),
         (Malformed, {"id": "facts/mirror", "by": "eve"}),
         (Malformed, {"id": "facts/mirror", "reach": "far"}),

@@ -329,7 +329,8 @@ class Forge:
 
     def approval(self, proposal, **fields):
         """The body of the write that repeats this entry of a proposal."""
-        return Write(**asdict(self._body(proposal)) | {"approves": proposal} | fields)
+        repeated = {k: v for k, v in asdict(self._body(proposal)).items() if k != "rebases"}
+        return Write(**repeated | {"approves": proposal} | fields)
 
     def approve(self, author, proposal, **options):
         return self.add(author, self.approval(proposal), **options)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memvouch_cli.call import Call, Reply
-from memvouch_cli.commands.tracing import INDEXING, cautious_option, declared_option, open_proposals
+from memvouch_cli.commands.tracing import INDEXING, cautious_option, declared_option, loose_ends
 from memvouch_cli.declare import command, since_option
 from memvouch_cli.lines import Line, bad, diff_lines, faint, good, in_entry, memories, named, wary
 from memvouch_cli.shown_plans import ShownPlan
@@ -41,7 +41,7 @@ def rollback(call: Call, apply: bool, plan: str | None, **target: Any) -> Reply:
     After a plan has been shown, --apply is refused if it would do anything else.
     """
     others = sum(target[name] is not None for name in ("to", "entry", "tainted"))
-    target["run"] = None if others else call.run_asked_about()
+    target["run"] = call.run_asked_about()
     if others + (target["by"] is not None or target["run"] is not None) != 1:
         raise click.UsageError("Give one of --to, --by, --run, --entry and --tainted.")
     shown = ShownPlan(call.client.ledger_id, sorted(target.items()))
@@ -58,7 +58,8 @@ def rollback(call: Call, apply: bool, plan: str | None, **target: Any) -> Reply:
 
 def _report(done: "Rollback") -> Iterator[Line]:
     for change in done.changes:
-        yield undo_line(change)
+        yield _heading(change)
+        yield from (wary(f"  This lifts its {guard}.") for guard in change.lifts)
         if not done.applied and len(done.changes) <= _WITH_DIFFS:
             yield from diff_lines(change.diff, "    ")
         for added in change.additions:
@@ -67,7 +68,7 @@ def _report(done: "Rollback") -> Iterator[Line]:
     for word, found in ((good("keep    "), done.kept), (bad("lost    "), done.unrecoverable)):
         for left in found:
             yield [word, named(f"{left.id}@{left.version}"), f" by {left.author}. {left.reason}"]
-    yield from open_proposals(done.proposals)
+    yield from loose_ends(done)
     if not done.changes:
         yield "There is nothing to undo."
     elif done.applied:
@@ -82,7 +83,7 @@ def _report(done: "Rollback") -> Iterator[Line]:
         ]
 
 
-def undo_line(change: "Undo") -> Line:
-    back = f" to version {change.back_to}" if change.back_to else ""
+def _heading(change: "Undo") -> Line:
+    back = f" to version {change.back_to}, by {change.author}" if change.back_to else ""
     owner = "" if "(private to" in change.id else privacy(change.owner)
     return [f"{change.action:<8}", named(change.id), owner, back]

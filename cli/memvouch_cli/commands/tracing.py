@@ -12,7 +12,7 @@ from memvouch_cli.lines import Line, Piece, by, counted, faint, moment, named, s
 from memvouch_cli.spaces import space_options
 
 if TYPE_CHECKING:
-    from memvouch.lineage.results import Reader, Taint, Traced, Why
+    from memvouch.lineage.results import Reader, Rollback, Taint, Traced, Why
 
 INDEXING = "Indexing the log"
 _VERSIONS_DRAWN = 500
@@ -77,15 +77,15 @@ def _spread(found: "Taint") -> Iterator[Line]:
     yield ""
     in_use = sum(one.current and one.status == "active" for one in found.memories)
     yield f"Resting on it: {counted(len(found.memories), 'version')}, {in_use:,} still in use."
-    yield from open_proposals(found.proposals)
+    yield from loose_ends(found)
+
+
+def loose_ends(found: "Taint | Rollback") -> Iterator[Line]:
+    if found.proposals:
+        yield wary(f"Open proposals that are part of it: {', '.join(map(str, found.proposals))}")
     if found.other_versions:
-        numbers = ", ".join(map(str, found.other_versions[-_LISTED:]))
-        yield wary(f"Earlier texts are not traced. For one, add @N to the id (such as {numbers}).")
-
-
-def open_proposals(proposals: Sequence[int]) -> Iterator[Line]:
-    if proposals:
-        yield wary(f"Open proposals that are part of it: {', '.join(map(str, proposals))}")
+        numbers = ", ".join(map(str, found.other_versions))
+        yield wary(f"Earlier texts of that id ({numbers}) count as clean. If one is bad, use ID@N.")
 
 
 def tree(found: "Why", indent: str = "") -> Iterator[Line]:

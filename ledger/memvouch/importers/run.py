@@ -240,5 +240,6 @@ def _edits(log: CheckedLog, found: Found, names: list[naming.Named]) -> list[Edi
         elif not found.whole_page:
             memory = replace(memory, layout=new_layout(log, named))
         if old is None or not is_same(memory, old):
-            edits.append(put(named, memory, held))
+            carries = [held] if held and old and old.text == memory.text else []
+            edits.append(put(named, memory, held, carries))
     return edits

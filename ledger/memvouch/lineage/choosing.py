@@ -2,25 +2,29 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from memvouch.handle import Handle
 from memvouch.identity.names import agent_name
 from memvouch.lineage import terms
-from memvouch.lineage.graph import Node, made_by, node_of
+from memvouch.lineage.graph import Node, made_by, node_of, rebases_of
 from memvouch.lineage.index import Links
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory.history import renamed_from
 from memvouch.memory.moments import Moment, between
-from memvouch.memory.places import Where, find
-from memvouch.memory.reading import missing
+from memvouch.memory.naming import name
+from memvouch.memory.places import Where, candidates, find
+from memvouch.memory.reading import appended_to, missing
 from memvouch_protocol.errors import Malformed, NotFound
 from memvouch_protocol.events import ProposeEvent, WriteEvent
 from memvouch_verifier.receipts import group_of
 
+_OTHERS_NAMED = 3
+
 
 class Chosen(NamedTuple):
-    held: Held
+    versions: list[Held]  # several for a page that `get` reads as one
     is_exact: bool  # an entry was given with the id
 
 
@@ -32,34 +36,51 @@ class Start(NamedTuple):
 
 def version_named(handle: Handle, log: CheckedLog, typed: str, where: Where) -> Chosen:
     """ID, or ID@N for the memory as it was just after entry N. An id may itself end in @N."""
-    named, held = find(handle, log, typed, where)
     parts = re.fullmatch(r"(.+)@([0-9]{1,18})", typed.strip())
-    if held is None and parts:
+    if parts and not any(
+        held for _, held in candidates(handle, log, name(log.ledger, typed), where)
+    ):
         named, held = find(handle, log, parts[1], where, log.size_after(int(parts[2])))
         if held is None:
             raise NotFound(
                 f"There was no memory {named.id} at entry {parts[2]}.",
                 "`memvouch history` lists a memory's versions.",
             )
-        return Chosen(held, True)
-    if held is None:
+        return Chosen([held], True)
+    named, held = find(handle, log, typed, where)
+    versions = [*filter(None, [held]), *appended_to(handle, log, named, log.size)]
+    if not versions:
         raise missing(log, named, None)
-    return Chosen(held, False)
+    return Chosen(versions, False)
 
 
 def from_memory(handle: Handle, log: CheckedLog, typed: str, where: Where) -> Start:
     """It is a text that is bad, so the start is the version that brought it, under any id.
 
-    An id alone means the newest text written to it. That stays the same after a rollback.
+    An id alone means the newest text written to it, which stays the same after a rollback, with
+    all the earlier text that went into it: any part may be the bad one.
     """
-    held, is_exact = version_named(handle, log, typed, where)
-    texts = (one for one in log.versions(held) if one.change.keeps is None)
-    held = log.origin(held) if is_exact else next(texts)
-    while moved := renamed_from(log, held):
-        held = log.origin(moved)
-    earlier = () if is_exact else log.versions(log.previous(held))
-    others = sorted(one.version for one in earlier if one.change.keeps is None)
-    return Start([node_of(held.as_version)], [], others)
+    versions, is_exact = version_named(handle, log, typed, where)
+    first = [_beginning(log, held, is_exact) for held in versions]
+    earlier = () if is_exact else _texts(log, log.previous(first[0]))
+    others = [held.version for held in islice(earlier, _OTHERS_NAMED)]
+    return Start([node_of(held.as_version) for held in first], [], others[::-1])
+
+
+def _beginning(log: CheckedLog, held: Held, is_exact: bool) -> Held:
+    held = log.origin(held) if is_exact else next(_texts(log, held))
+    while True:
+        source = renamed_from(log, held)
+        own = [v for v in held.change.carries if v.address() == held.change.address()]
+        if source is None and own and not is_exact:
+            source = log.held(own[0].address(), own[0].entry or 0)
+        if source is None:
+            return held
+        held = log.origin(source)
+
+
+def _texts(log: CheckedLog, latest: Held | None) -> Iterator[Held]:
+    return (held for held in log.versions(latest) if held.change.keeps is None)
 
 
 def from_work(
@@ -68,11 +89,14 @@ def from_work(
     """What an agent or a run wrote, proposed or approved."""
     wanted = [terms.in_run(run_named(links, handle, run))] if run is not None else []
     wanted += [terms.signed_by(agent_named(links.log, by))] if by is not None else []
-    return _from_deeds(links.log, links.find(wanted[0], between(links.log, since), wanted[1:]))
+    within, kinds = between(links.log, since), map(terms.of_kind, ("write", "propose"))
+    found = (links.find(wanted[0], within, [*wanted[1:], kind]) for kind in kinds)
+    return _from_deeds(links, chain(*found))
 
 
-def from_entry(log: CheckedLog, index: int) -> Start:
-    start = _from_deeds(log, iter(group_of(index, log.entry(index))))
+def from_entry(links: Links, index: int) -> Start:
+    log = links.log
+    start = _from_deeds(links, iter(group_of(index, log.entry(index))))
     if not start.deeds:
         raise Malformed(
             f"Entry {index} changed no memory: it is of the kind {log.entry(index).event.kind}.",
@@ -81,15 +105,19 @@ def from_entry(log: CheckedLog, index: int) -> Start:
     return start
 
 
-def _from_deeds(log: CheckedLog, indexes: Iterator[int]) -> Start:
-    deeds = [i for i in indexes if isinstance(log.entry(i).event, WriteEvent | ProposeEvent)]
-    return Start(sorted({node for deed in deeds for node in made_by(log, deed)}), deeds, [])
+def _from_deeds(links: Links, indexes: Iterator[int]) -> Start:
+    log = links.log
+    deeds = {i for i in indexes if isinstance(log.entry(i).event, WriteEvent | ProposeEvent)}
+    anew = deeds
+    while anew := {later for deed in anew for later in rebases_of(links, deed)} - deeds:
+        deeds |= anew
+    return Start(sorted({node for deed in deeds for node in made_by(log, deed)}), sorted(deeds), [])
 
 
 def agent_named(log: CheckedLog, typed: str) -> str:
-    if log.store.state.agent(name := agent_name(typed)) is None:
-        raise NotFound(f"There is no agent named {name}.", "`memvouch agent list` shows them.")
-    return name
+    if log.store.state.agent(agent := agent_name(typed)) is None:
+        raise NotFound(f"There is no agent named {agent}.", "`memvouch agent list` shows them.")
+    return agent
 
 
 def run_named(links: Links, handle: Handle, typed: str) -> bytes:

@@ -122,6 +122,7 @@ class Forwards(_Walk):
                 yield from ((Node(deed), "declared") for deed in find(terms.based_on(part)))
         else:
             yield from ((made, None) for made in made_by(self.log, node.entry))
+            yield from ((Node(anew), None) for anew in rebases_of(self.links, node.entry))
 
     def _carried(self, version: Version, index: int) -> Edges:
         event = self.log.entry(index).event
@@ -165,6 +166,8 @@ class Backwards(_Walk):
             for read in event.body.based_on:
                 parts = group_of(read, self.log.entry(read))
                 yield from ((Node(part), "declared") for part in parts)
+            if isinstance(event, ProposeEvent) and (old := event.body.rebases) is not None:
+                yield from ((Node(part), None) for part in group_of(old, self.log.entry(old)))
 
     def _exposed(self, index: int, entry: Entry) -> Edges:
         if not isinstance(entry.event, ReadEvent) and not undoes(self.log, index):
@@ -173,13 +176,13 @@ class Backwards(_Walk):
 
 class _OneStepBack(Backwards):
     def _firm(self, node: Node) -> Edges:
-        return super()._firm(node) if self.reached[node].source is None else iter(())
+        return super()._firm(node) if self.reached[node].link is None else iter(())
 
 
 def reads_behind(links: Links, deeds: Iterable[int]) -> dict[int, How]:
     """The entries of the reads that these deeds rest on directly, oldest first."""
     reached = _OneStepBack(links, map(Node, deeds), "exposed").reached
-    return {node.entry: way.how for node, way in sorted(reached.items()) if way.source}
+    return {node.entry: way.how for node, way in sorted(reached.items()) if way.link}
 
 
 def made_by(log: CheckedLog, deed: int) -> list[Node]:
@@ -190,10 +193,16 @@ def made_by(log: CheckedLog, deed: int) -> list[Node]:
     return [Node(index, change.address()) for change in changes]
 
 
+def rebases_of(links: Links, deed: int) -> Iterator[int]:
+    entry = links.log.entry(deed)
+    for part in group_of(deed, entry) if isinstance(entry.event, ProposeEvent) else ():
+        yield from links.find(terms.rebasing(part))
+
+
 def undoes(log: CheckedLog, deed: int) -> bool:
     """Whoever cleans up has had to look at the poison, and is not held to have passed it on."""
     event = log.entry(deed).event
     if not isinstance(event, WriteEvent) or any(c.keeps is None for c in event.body.changes):
         return False
     role = log.keyring.enrolment(event.author, deed).role
-    return all(is_undoing(role, change) for change in event.body.changes)
+    return event.body.rollback or all(is_undoing(role, change) for change in event.body.changes)

@@ -9,9 +9,10 @@ from typing import NamedTuple, assert_never
 from memvouch.handle import Handle
 from memvouch.lineage import terms
 from memvouch.lineage.choosing import agent_named, run_named
+from memvouch.lineage.showing import Sight
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import naming
-from memvouch.memory.history import renamed_from, shown_id
+from memvouch.memory.history import renamed_from
 from memvouch.memory.moments import Moment, between
 from memvouch.memory.places import Where, candidates
 from memvouch.results import LogEntry
@@ -55,7 +56,8 @@ def entries(
     within = between(log, *span)
     found = _matching(handle, wanted, where, within, back=last is not None)
     indexes = found if last is None else [*islice(found, max(last, 0))][::-1]
-    return (describe(log, index) for index in indexes)
+    sight = Sight(handle, log, where)
+    return (describe(log, sight, index) for index in indexes)
 
 
 def follow(
@@ -109,7 +111,7 @@ def _top_folder(typed: str) -> str:
     return folder
 
 
-def describe(log: CheckedLog, index: int) -> LogEntry:
+def describe(log: CheckedLog, sight: Sight, index: int) -> LogEntry:
     entry = log.entry(index)
     event = entry.event
     versions: list[Held] = []
@@ -120,6 +122,8 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
         summary = "forgot" if statuses == {"forgotten"} else "renamed" if moved else "wrote"
         if statuses == {"quarantined"}:
             summary = "quarantined"
+        if event.body.rollback:
+            summary = "rolled back"
         if event.body.approves is not None:
             summary = f"approved proposal {event.body.approves}, and {summary}"
     elif isinstance(event, ProposeEvent):
@@ -158,6 +162,6 @@ def describe(log: CheckedLog, index: int) -> LogEntry:
         time=entry.time,
         run=event.run.hex() if event.run else None,
         summary=summary,
-        ids=[shown_id(log, held) for held in versions],
+        ids=[sight.id(held) for held in versions],
         based_on=list(event.body.based_on) if isinstance(event, WriteEvent | ProposeEvent) else [],
     )

@@ -65,7 +65,7 @@ def _plain(text: str) -> str:
 class Taint(Why, frozen=True):
     readers: list[Reader]  # of the roots, or of anything that rests on them
     proposals: list[int]  # open ones that rest on any of it
-    other_versions: list[int]  # of the id that was asked for, which are not traced
+    other_versions: list[int]  # the latest few texts of that id which are not traced
 
     _FLOWS_OUTWARDS: ClassVar[bool] = True
 
@@ -84,6 +84,8 @@ class Undo(Struct, frozen=True):
     action: Literal["restore", "forget"]
     version: int  # the one that is replaced
     back_to: int | None  # the one that it will be like again
+    author: str | None  # of the text that comes back
+    lifts: list[str]  # "quarantine", "lock"
     diff: str
     additions: list[Addition]
 
@@ -103,6 +105,7 @@ class Rollback(Struct, frozen=True):
     kept: list[Left]  # clean writes that came after a bad one
     unrecoverable: list[Left]
     proposals: list[int]  # open ones that are part of it: reject them
+    other_versions: list[int]  # as in a taint
     plan: str  # names exactly these changes
     applied: bool = False
     entry: int | None = None

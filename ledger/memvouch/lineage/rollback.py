@@ -1,5 +1,6 @@
 """`rollback`. It only appends, so nothing leaves history and it can itself be rolled back."""
 
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,10 +14,12 @@ from memvouch.lineage.tracing import open_proposals, reach_of
 from memvouch.lineage.undoing import Undoing
 from memvouch.log.checked import CheckedLog
 from memvouch.memory.edits import Edit, statements
+from memvouch.memory.lifecycle import warn_of_hand_edits
 from memvouch.memory.moments import Moment, size_at
 from memvouch.memory.places import Where
 from memvouch.notices import notify
 from memvouch_protocol.errors import Conflict, Denied, Malformed
+from memvouch_protocol.events import Write
 from memvouch_verifier.follower import Progress
 
 _LOOK_AGAIN = "Nothing has changed. Run it without --apply to see the plan as it is now."
@@ -42,8 +45,12 @@ class Target(NamedTuple):
                 "an entry, or what a memory has tainted.",
                 "Give exactly one.",
             )
-        if (self.since is not None and work is None) or (self.reach and self.to is not None):
-            raise Malformed("`since` goes with an agent or a run, and `reach` with all but `to`.")
+        if self.since is not None and work is None:
+            raise Malformed("Only the work of an agent or a run is undone since some point.")
+        if self.reach and self.to is not None:
+            raise Malformed("A rollback to a point undoes everything, so it follows no links.")
+        if self.where != Where() and self.tainted is None:
+            raise Malformed("A space is given only to find a tainted id. All spaces are undone.")
 
 
 def rollback(
@@ -58,7 +65,7 @@ def rollback(
     if not (apply and edits):
         return replace(planned, applied=apply)
     try:
-        entries = handle.append(log, statements(edits))
+        entries = handle.append(log, statements(edits, kind=partial(Write, rollback=True)))
     except Conflict as error:
         raise Conflict(
             "The ledger has changed under the plan.", _LOOK_AGAIN, check=error.check
@@ -69,6 +76,7 @@ def rollback(
         hint = "A moderator or the operator may roll back anything: pass --agent operator."
         raise Denied(error.message, hint, check=error.check) from None
     handle.refresher.soon()
+    warn_of_hand_edits(handle, (change.id for change in planned.changes if change.owner is None))
     # Refusing whenever anything was appended would let a busy swarm hold off its own clean-up.
     if entries.start > log.size and (more := len(_plan(handle, target, None)[2])):
         notify(f"Writes made meanwhile leave {more:,} more to undo. Run the rollback again.")
@@ -80,22 +88,27 @@ def _plan(
 ) -> tuple[CheckedLog, Rollback, list[Edit]]:
     links = handle.links(progress) if target.to is None else None
     log = links.log if links else handle.log()
-    undoing, proposals = Undoing(log, Sight(handle, log, target.where)), []
+    undoing, proposals, others = Undoing(log, Sight(handle, log, target.where)), [], []
     if links is None:
         undoing.everything_since(size_at(log, target.to))
     else:
         if target.tainted is not None:
             start = from_memory(handle, log, target.tainted, target.where)
         elif target.entry is not None:
-            start = from_entry(log, target.entry)
+            start = from_entry(links, target.entry)
         else:
             start = from_work(links, handle, target.by, target.run, target.since)
         usual = "carried" if target.tainted is None else "exposed"
         reach = reach_of(target.reach or usual, ("carried", "declared", "exposed", "cautious"))
         walk = Forwards(links, start.versions, reach)
         undoing.versions({node for node in walk.reached if node.address}, set(start.versions))
-        proposals = open_proposals(walk, start)
+        proposals, others = open_proposals(walk, start), start.other_versions
     planned = Rollback(
-        undoing.changes, undoing.kept, undoing.unrecoverable, proposals, undoing.fingerprint()
+        undoing.changes,
+        undoing.kept,
+        undoing.unrecoverable,
+        proposals,
+        others,
+        undoing.fingerprint(),
     )
     return log, planned, undoing.edits

@@ -9,7 +9,7 @@ from memvouch_protocol.blobs import Content
 
 class Sight:
     def __init__(self, handle: Handle, log: CheckedLog, where: Where) -> None:
-        self._log = log
+        self._handle, self._log = handle, log
         # The operator could open every space, and is a member of none but its own.
         self._spaces = {None, where.named_owner(), *handle.spaces.readable()}
         self._ids: dict[bytes, str] = {}
@@ -24,6 +24,7 @@ class Sight:
         return f"{self.id(held)}@{held.version}"
 
     def content(self, held: Held) -> Content | None:
-        if held.change.owner not in self._spaces or is_hidden(self._log, held):
+        is_barred = is_hidden(self._log, held) and not self._handle.moderates()
+        if is_barred or held.change.owner not in self._spaces:
             return None
         return content_of(self._log, held)

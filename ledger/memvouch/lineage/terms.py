@@ -50,6 +50,10 @@ def based_on(read: int) -> Term:
     return b"b" + _index(read)
 
 
+def rebasing(proposal: int) -> Term:
+    return b"p" + _index(proposal)
+
+
 def reads_by(agent: str, run: Run) -> Term:
     return b"r" + _within(agent, run)
 
@@ -99,6 +103,8 @@ def terms_of(event: Event) -> set[Term]:
         if isinstance(event, ProposeEvent) or event.body.approves is None:
             terms.update(map(based_on, event.body.based_on))
             terms.update(deeds_by(author, run) for run in runs)
+        if isinstance(event, ProposeEvent) and event.body.rebases is not None:
+            terms.add(rebasing(event.body.rebases))
     elif isinstance(event, EraseEvent):
         places = event.body.versions
         terms.update(map(changing, places))

@@ -28,9 +28,10 @@ def reach_of(typed: str, allowed: tuple[Reach, ...]) -> Reach:
 
 def why(handle: Handle, memory_id: str, where: Where, reach: str, progress: Progress | None) -> Why:
     links = handle.links(progress)
-    held, is_exact = version_named(handle, links.log, memory_id, where)
-    root = held if is_exact or is_active(held) else links.log.origin(held)
-    walk = Backwards(links, [node_of(root.as_version)], reach_of(reach, ("declared", "exposed")))
+    versions, is_exact = version_named(handle, links.log, memory_id, where)
+    roots = (held if is_exact or is_active(held) else links.log.origin(held) for held in versions)
+    starts = [node_of(root.as_version) for root in roots]
+    walk = Backwards(links, starts, reach_of(reach, ("declared", "exposed")))
     return Why(*_tree(links.log, Sight(handle, links.log, where), walk.reached, newest_first=True))
 
 
@@ -77,7 +78,7 @@ def readers(
     links = handle.links(progress)
     log = links.log
     latest, is_exact = version_named(handle, log, memory_id, where)
-    versions = [latest] if is_exact else [held for held, _ in lineage(log, latest)]
+    versions = latest if is_exact else [held for one in latest for held, _ in lineage(log, one)]
     reads = (
         (read, held)
         for held in filter(is_active, versions)

@@ -8,9 +8,12 @@ from memvouch.lineage.results import Addition, Left, Undo
 from memvouch.lineage.showing import Sight
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory.edits import Edit, keep
-from memvouch.memory.history import added_lines, diff
+from memvouch.memory.history import added_lines, diff, renamed_from
 from memvouch.memory.places import is_active, is_quarantined
 from memvouch_protocol import canonical
+from memvouch_protocol.events import Change
+
+_LASTING = "title", "tags", "metadata"  # these stay when a text is replaced
 
 
 class Undoing:
@@ -31,17 +34,22 @@ class Undoing:
 
     def versions(self, bad: Collection[Node], roots: Collection[Node]) -> None:
         """A memory goes back past its bad versions, unless a clean one has replaced them."""
-        entries = {node.entry for node in bad}
+        addresses = dict.fromkeys(node.address for node in sorted(bad))
+        latest = {address: self._now(address) for address in addresses}
+        in_place = {
+            a for a, now in latest.items() if node_of(self._log.origin(now).as_version) in bad
+        }
+        moves = {node.entry for node in bad if node.address in in_place and self._is_move(node)}
 
         def is_clean(held: Held) -> bool:
             change = held.change
             # A quarantine only sets bad text aside, and a rename only moves it.
-            sets_aside = is_quarantined(held) or (not is_active(held) and held.version in entries)
+            sets_aside = is_quarantined(held) or (not is_active(held) and held.version in moves)
             holds_bad_text = node_of(change.at(change.keeps or held.version)) in bad
             return node_of(held.as_version) not in bad and not (sets_aside and holds_bad_text)
 
-        for address in dict.fromkeys(node.address for node in sorted(bad)):
-            now, undone = self._now(address), []
+        for now in latest.values():
+            undone = []
             for held in self._log.versions(now):
                 if is_clean(held):
                     break
@@ -50,9 +58,23 @@ class Undoing:
                 others = (held for held in undone if node_of(held.as_version) not in roots)
                 self._go_back(now, self._log.previous(undone[-1]), self._additions(others))
             else:
-                done = "written" if now.change.keeps is None else "restored"
-                done = done if is_active(now) else now.change.status
-                self.kept.append(self._left(now, f"It has been {done} since, cleanly."))
+                self.kept.append(self._left(now, self._why_kept(now, bad)))
+
+    def _is_move(self, node: Node) -> bool:
+        return renamed_from(self._log, self._log.held(node.address, node.entry)) is not None
+
+    def _why_kept(self, now: Held, bad: Collection[Node]) -> str:
+        if not is_active(now) or now.change.keeps is not None:
+            return f"It has been {'restored' if is_active(now) else now.change.status} since."
+        last = next(held for held in self._log.versions(now) if node_of(held.as_version) in bad)
+        old, new = self._sight.content(last), self._sight.content(now)
+        shared = [
+            f
+            for f in _LASTING
+            if old and getattr(old, f) and getattr(old, f) == getattr(new, f, None)
+        ]
+        remains = f" Check its {' and '.join(shared)}: version {last.version} had the same."
+        return "Its text has been replaced since." + remains * bool(shared)
 
     def _now(self, address: bytes) -> Held:
         held = self._log.current(address)
@@ -82,6 +104,8 @@ class Undoing:
                 action="restore" if then else "forget",
                 version=now.version,
                 back_to=then.version if then else None,
+                author=self._log.authors(self._log.origin(then))[0] if then else None,
+                lifts=_lifted(now.change, edit.change),
                 diff=diff(old, new),
                 additions=additions,
             )
@@ -113,3 +137,11 @@ class Undoing:
 
 def _state(held: Held) -> tuple[object, ...]:
     return held.change.content, held.change.status, held.change.locked
+
+
+def _lifted(before: Change, after: Change) -> list[str]:
+    guards = {
+        "quarantine": before.status == "quarantined" != after.status,
+        "lock": before.locked and not after.locked,
+    }
+    return [guard for guard, is_lifted in guards.items() if is_lifted]

@@ -88,7 +88,7 @@ def new_layout(log: CheckedLog, named: Named) -> Layout | None:
 
 
 def statements(
-    edits: Sequence[Edit], basis: Basis = NO_BASIS, kind: type[Write | Propose] = Write
+    edits: Sequence[Edit], basis: Basis = NO_BASIS, kind: Callable[..., Write | Propose] = Write
 ) -> list[Statement]:
     """What must still hold comes first, since each part is judged after those before it."""
     expects = _chunks(basis.expect, _EXPECTED_PER_ENTRY)

@@ -1,5 +1,7 @@
 """Forgetting, restoring, renaming, locking and quarantining. Each write can itself be undone."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from memvouch.handle import Handle
@@ -39,8 +41,10 @@ def quarantining(handle: Handle, memory_id: str, where: Where) -> Plan:
 def locking(handle: Handle, memory_id: str, where: Where, locked: bool) -> Plan:
     def plan(log: CheckedLog) -> tuple[Written, list[Edit]]:
         named, held = _with_text(handle, log, memory_id, where)
-        edits = [keep(held, held, held.change.status, locked)] * (held.change.locked != locked)
-        return _as_it_is(named, held), edits
+        change = keep(held, held, held.change.status, locked).change
+        if is_active(held) and held.change.keeps is not None:  # it upholds that restore too
+            change = replace(change, carries=(held.as_version,))
+        return _as_it_is(named, held), [Edit(change)] * (held.change.locked != locked)
 
     return plan
 
@@ -101,10 +105,9 @@ def _under_former_ids(log: CheckedLog, held: Held, old: Status, new: Status) -> 
     return [keep(h, h, new) for h in left if h.change.status == old and not log.erasure(h)]
 
 
-def warn_of_hand_edits(handle: Handle, written: Written) -> None:
-    """Such a file is never overwritten, so it goes on showing what was to be hidden."""
-    page = fold(written.id).partition("#")[0]
-    for path in handle.files.refresh(also=[page]) if written.owner is None else ():
+def warn_of_hand_edits(handle: Handle, shared_ids: Iterable[str]) -> None:
+    """Such a file is never overwritten, so it goes on showing what was to be taken away."""
+    for path in handle.files.refresh(also={fold(one).partition("#")[0] for one in shared_ids}):
         notify(f"{handle.location.pages / path} was edited by hand, and still holds the text.")
 
 

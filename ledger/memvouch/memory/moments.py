@@ -28,6 +28,8 @@ def size_at(log: CheckedLog, at: Moment | None) -> int:
 def between(log: CheckedLog, since: Moment | None, until: Moment | None = None) -> range:
     """The entries from one moment to another, both included."""
     first, last = (None if moment is None else _parsed(moment) for moment in (since, until))
+    if isinstance(first, int) and first != log.size:
+        log.entry(first)  # a slip such as 20260301 must not read as "nothing since"
     if isinstance(first, datetime):
         first = _entries_until(log, _milliseconds(first) - 1)
     if isinstance(last, datetime):

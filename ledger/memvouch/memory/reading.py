@@ -48,8 +48,7 @@ def get(
     if at is not None and (now := log.current(named.address)) and is_quarantined(now):
         raise missing(log, named, now)
     parts = [held] if held and is_active(held) else []
-    if state.policy().folder(place.folder).append_only and "#" not in named.key:
-        parts += _sections(handle, log, named, size)
+    parts += appended_to(handle, log, named, size)
     memory = _joined(log, named, parts) if parts else None
     # Finding nothing is a read too: an agent can prove that it looked. But a folder's name would
     # stay in the log for good, so a look in one that does not exist leaves it out.
@@ -64,8 +63,10 @@ def get(
     return Got(memory, entry)
 
 
-def _sections(handle: Handle, log: CheckedLog, page: Named, size: int) -> list[Held]:
+def appended_to(handle: Handle, log: CheckedLog, page: Named, size: int) -> list[Held]:
     """What has been appended to a page in an append-only folder, in order."""
+    if "#" in page.key or not log.store.state.policy().folder(page.place.folder).append_only:
+        return []
     past = size if size < log.size else None
     with _catalogs(handle, [page.place.owner], past) as [one], one.current() as (connection, _):
         rows = connection.execute(

@@ -1,6 +1,7 @@
 """The queue of proposals, and the three things that can be done with one."""
 
 import builtins
+from functools import partial
 from typing import Literal
 
 from memvouch.handle import Handle
@@ -97,7 +98,8 @@ class Review:
         if not edits:
             closed = self.reject(record.start, "The memories already say so.")
             return Decision("unchanged", record.start, closed.entry, closed.ids)
-        parts = statements(edits, rebased_basis(log, record, based_on), Propose)
+        anew = partial(Propose, rebases=record.start)
+        parts = statements(edits, rebased_basis(log, record, based_on), anew)
         entry = self._handle.append(log, parts)[0]  # first, so that a failure loses nothing
         try:
             self.reject(record.start, f"Rebased as proposal {entry}.")

@@ -34,6 +34,10 @@ def propose(log: Log, event: ProposeEvent, time: int, role: Role, effects: Effec
             "Write the two apart.",
             check="V2",
         )
+    if (old := body.rebases) is not None and (
+        old >= event.seen.size or not log.state.proposal(old)
+    ):
+        raise Malformed(f"Entry {old} is not an earlier proposal.", check="V2")
     _by_its_author(log, event, time, role, effects)
     start, count = (log.size - part.number, part.count) if part else (log.size, 1)
     addresses = tuple(change.address() for change in body.changes)

@@ -116,6 +116,11 @@ def memory_added_locked_without_review(f):
 
 
 @breaks("V2", Malformed)
+def proposal_rebases_what_is_no_proposal(f):
+    return proposing(f, rebases=READ)
+
+
+@breaks("V2", Malformed)
 def proposal_changes_private_memory(f):
     return proposing(private_story(f), f.change(DEPLOY), f.change(TONE, owner="alice"))
 
