@@ -15,6 +15,7 @@ SECTIONS = {
         "remember": "writing",
         "recall": "reading",
         "get": "reading",
+        "context": "reading",
         "list": "reading",
         "forget": "writing",
         "restore": "writing",

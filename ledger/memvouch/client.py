@@ -82,6 +82,10 @@ class Client:
         """This client's run, as the log shows it."""
         return self._handle.run.hex() if self._handle.run else None
 
+    def in_run(self, label: str | None = None) -> "Client":
+        """This agent in another run, as `open` takes it. It costs little, and needs no closing."""
+        return Client(self._handle.in_run(label))
+
     # Memories
 
     def remember(
@@ -175,6 +179,14 @@ class Client:
         return reading.recall(
             self._handle, query, where, k=k, folder=folder, at=at, peek=peek, challenge=challenge
         )
+
+    def context(
+        self, topic: str | None = None, *, budget: int | None = None, peek: bool = False
+    ) -> results.Context:
+        """What an agent should know as it starts work, as Markdown of about `budget` characters."""
+        from memvouch.memory.context import context
+
+        return context(self._handle, topic, budget, peek=peek)
 
     def list(
         self,

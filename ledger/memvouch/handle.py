@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from copy import copy
 from functools import cache, cached_property
+from threading import Event
 from typing import TYPE_CHECKING
 
 from memvouch.identity.home import Home
@@ -52,7 +54,8 @@ class Handle:
         self._authors: dict[str, Author] = {}
         self.unlocked_with: dict[str, str | None] = {}
         self._private_catalogs: dict[str, PrivateCatalog] = {}
-        self._closed = False
+        self._closed = Event()
+        self._is_borrowed = False
         self.store = Store.acquire(location.log)
         try:
             self.spaces = Spaces(self)
@@ -66,13 +69,23 @@ class Handle:
             raise
         self.ledger = self.checker.ledger
         self.keys = KeyFolder(home, self.ledger)
-        self.run = os.urandom(16) if run is None else self.run_id(run)
+        self.run = self._run_named(run)
         self.catalog = Catalog(None if self.read_only else location.views, self.checker)
         self.refresher = Refresher("Markdown files", lambda: self.read_only or self.files.refresh())
         self._tracer = Refresher("lineage tables", lambda: self.lineage.links())
         tip = self.store.tip()
         if (tip.to_zero or tip.to_scrub) and not self.read_only:
             self._finish_erasing()
+
+    def in_run(self, label: str | None) -> "Handle":
+        """The same agent in another run. It shares all that is open, and ends when this does."""
+        _ = self.agent, self.files, self.lineage, self.sequencer  # made now, so as to be shared
+        other = copy(self)
+        other.run, other._is_borrowed = self._run_named(label), True
+        return other
+
+    def _run_named(self, label: str | None) -> bytes | None:
+        return os.urandom(16) if label is None else self.run_id(label)
 
     def run_id(self, label: str) -> bytes | None:
         return label_hash(self.ledger, "run", label) if label else None
@@ -84,6 +97,11 @@ class Handle:
     @cached_property
     def agent(self) -> str:
         return self.named_agent or agent_name(self.keys.everyday_agent())
+
+    @cached_property
+    def person(self) -> str:
+        """Whose private space is this agent's default: its own, unless it is somebody's tool."""
+        return self.keys.person_of(self.agent) or self.agent
 
     @cached_property
     def files(self) -> "FileView":
@@ -113,7 +131,7 @@ class Handle:
         return self._private_catalogs[owner]
 
     def require_open(self) -> None:
-        if self._closed:
+        if self._closed.is_set():
             raise Unavailable("This client is closed.", "Open the ledger again.")
 
     def log(self) -> CheckedLog:
@@ -148,13 +166,13 @@ class Handle:
                     raise
                 return self.author(name)  # it was rotated just now
             self.act_as(name, identity)
-        return self._authors[name]
+        return self._authors[name]._replace(run=self.run)
 
     def _is_current(self, name: str, key: bytes) -> bool:
         return self.enrolled(name).enrolment.keys.sign == key
 
     def act_as(self, name: str, identity: Identity) -> None:
-        self._authors[name] = Author(self.ledger, name, identity, self.run)
+        self._authors[name] = Author(self.ledger, name, identity)
 
     def identity_at(self, name: str, size: int, present: Identity) -> Identity:
         """The key that an agent had when the log was that long, if this user still holds it."""
@@ -222,12 +240,12 @@ class Handle:
             return False
 
     def close(self, *, refresh: bool = True) -> None:
-        if not self._closed:
+        if not (self._is_borrowed or self._closed.is_set()):
             try:
                 self.refresher.finish(due=refresh and self._files_lag())
                 self._tracer.finish()
             finally:
-                self._closed = True
+                self._closed.set()
                 views = self.catalog, *self._private_catalogs.values(), vars(self).get("lineage")
                 for view in filter(None, views):
                     view.database.close()

@@ -42,6 +42,11 @@ class Recalled(Struct, frozen=True):
     entry: int | None  # the read; None after a peek
 
 
+class Context(Struct, frozen=True):
+    text: str  # Markdown
+    entry: int | None  # the read; None after a peek
+
+
 class Written(Struct, frozen=True):
     id: str
     entry: int  # the write, the proposal, or the version that already said so
@@ -144,7 +149,7 @@ class AgentInfo(Struct, frozen=True):
     entry: int  # the latest about this agent
     status: Literal["active", "expired", "revoked"]
     sponsor: str  # who enrolled its key
-    custody: str  # who made that key: "sponsor" or "agent"
+    custody: str  # who has that key: "sponsor", "agent" or "server"
     seat: str | None
     expires: int | None
     key_file: str | None  # if this user holds the key

@@ -19,7 +19,7 @@ SIGNING_PREFIX = b"memvouch/event/v1\n"
 
 LedgerId = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 Role = Literal["operator", "reviewer", "moderator", "registrar", "agent", "reader"]
-Custody = Literal["sponsor", "agent"]
+Custody = Literal["sponsor", "agent", "server"]
 Status = Literal["active", "archived", "quarantined", "forgotten"]
 
 
@@ -111,7 +111,7 @@ class Enrolment(Record, frozen=True):
     keys: PublicKeys
     seat: Bytes16 | None = None
     expires: Count | None = None
-    custody: Custody = "sponsor"  # who made the key: whoever enrols the agent, or the agent alone
+    custody: Custody = "sponsor"  # "agent" if it alone has its key, "server" if a token unwraps it
 
 
 class Agent(Record, frozen=True):

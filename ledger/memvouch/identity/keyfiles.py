@@ -10,6 +10,7 @@ from typing import Literal
 import msgspec
 
 from memvouch.identity.home import Home
+from memvouch.identity.names import agent_name
 from memvouch.system.files import (
     PRIVATE_FILE,
     PRIVATE_FOLDER,
@@ -139,6 +140,19 @@ class KeyFolder:
     def set_everyday_agent(self, name: str) -> None:
         if not self._everyday.exists():
             self._create(self._everyday, f"{name}\n".encode())
+
+    def person_of(self, agent: str) -> str | None:
+        """Kept here, not inferred from grants: anyone could grant a space to catch its secrets."""
+        try:
+            data = read_bounded(self.folder / f"{holder(agent)}.person", MAX_SMALL_FILE_BYTES)
+        except NotFound:
+            return None
+        return agent_name(data.decode("utf-8-sig", "replace"))
+
+    def set_person(self, agent: str, person: str) -> None:
+        with reporting("save a setting"):
+            make_folder(self.folder, PRIVATE_FOLDER)
+            replace_file(self.folder / f"{holder(agent)}.person", [f"{person}\n".encode()])
 
     def _create(self, path: Path, data: bytes) -> None:
         with reporting("save a key"):

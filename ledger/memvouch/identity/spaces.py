@@ -34,14 +34,14 @@ class Spaces:
         self._opened: dict[str, tuple[Grant, SpaceKeys]] = {}
 
     def readable(self) -> list[str]:
-        """The owners of the spaces that the agent belongs to: itself first, if it has one."""
+        """The owners of the spaces that the agent belongs to: that of its person first."""
         try:
             agent = self._handle.agent
         except NotFound:  # a visitor with no keys, who can still peek at what is shared
             return []
         prefix = member_key(agent)
         owners = [key.removeprefix(prefix).decode() for key, _ in self._handle.store.rows(prefix)]
-        return sorted(filter(self._opens, owners), key=lambda owner: owner != agent)
+        return sorted(filter(self._opens, owners), key=lambda owner: owner != self._handle.person)
 
     def _opens(self, owner: str) -> bool:
         """Anyone may grant to anyone, so a spoilt grant must not stop its grantee's other reads."""

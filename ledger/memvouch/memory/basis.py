@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memvouch.log.checked import CheckedLog
-from memvouch.results import Got, Recalled
+from memvouch.results import Context, Got, Recalled
 from memvouch_protocol.errors import Malformed
 from memvouch_protocol.events import ReadEvent, Version
 from memvouch_protocol.limits import MAX_LABELS
 from memvouch_verifier.receipts import group_of
 
-Reads = Iterable[Got | Recalled | int]
+Reads = Iterable[Got | Recalled | Context | int]
 
 
 class Basis(NamedTuple):
@@ -23,8 +23,8 @@ NO_BASIS = Basis()
 
 def basis_of(log: CheckedLog, based_on: Reads, *, strict: bool) -> Basis:
     indexes = set()
-    for read in [based_on] if isinstance(based_on, Got | Recalled | int) else based_on:
-        index = read.entry if isinstance(read, Got | Recalled) else read
+    for read in [based_on] if isinstance(based_on, Got | Recalled | Context | int) else based_on:
+        index = read.entry if isinstance(read, Got | Recalled | Context) else read
         if index is None:
             raise Malformed("A write cannot be based on a peek.", "Read without peeking.")
         indexes.add(log.size_after(index) - 1)

@@ -19,7 +19,7 @@ from memvouch_protocol.errors import Conflict, Malformed
 
 
 def differences(handle: Handle, start: Moment, end: Moment | None, where: Where) -> Differences:
-    spaces, log = owners(handle, where), handle.log()
+    log, spaces = handle.log(), owners(handle, where)
     sizes = size_at(log, start), size_at(log, end)
     found: list[Difference] = []
     for address, place in log.changed_since(min(sizes), max(sizes)).items():

@@ -11,6 +11,7 @@ from memvouch.memory import naming
 from memvouch.memory.naming import Named
 from memvouch_protocol.errors import Malformed, NotFound
 from memvouch_protocol.events import OPERATOR
+from memvouch_protocol.state import member_key
 
 
 class Where(NamedTuple):
@@ -44,7 +45,7 @@ def owners(handle: Handle, where: Where) -> list[str | None]:
         return [None]
     spaces: list[str | None] = [*handle.spaces.readable()]
     if not where.private:
-        spaces.insert(1 if spaces and spaces[0] == handle.agent else 0, None)
+        spaces.insert(1 if spaces and spaces[0] == handle.person else 0, None)
     return spaces
 
 
@@ -95,15 +96,15 @@ def destination(handle: Handle, log: CheckedLog, named: Named, where: Where) -> 
     if owner is None and where.private is not False:
         in_private_folder = log.store.state.policy().folder(named.place.folder).private
         if where.private or in_private_folder or _means_own(handle, log, named):
-            owner = handle.agent
+            owner = handle.person
     return name_in(log, named, None if owner is None else handle.spaces.for_writing(owner))
 
 
 def _means_own(handle: Handle, log: CheckedLog, named: Named) -> bool:
     """Whether a read of this id finds the agent's own private memory, in use or not."""
-    if log.store.state.space(handle.agent) is None:
+    if log.store.state.row(member_key(handle.agent, handle.person)) is None:
         return False
-    own = log.current(name_in(log, named, handle.spaces.keys(handle.agent)).address)
+    own = log.current(name_in(log, named, handle.spaces.keys(handle.person)).address)
     return own is not None and (is_active(own) or not is_active(log.current(named.address)))
 
 

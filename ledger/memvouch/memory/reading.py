@@ -90,7 +90,7 @@ def _joined(log: CheckedLog, named: Named, parts: list[Held]) -> Memory:
             tags=tuple(dict.fromkeys(tag for memory in every for tag in memory.tags)),
             sources=tuple(dict.fromkeys(source for memory in every for source in memory.sources)),
         )
-    return _memory(log, parts[-1], first)
+    return memory_of(log, parts[-1], first)
 
 
 def recall(
@@ -108,26 +108,44 @@ def recall(
     if type(k) is not int or not 0 < k <= MAX_RESULTS:
         raise Malformed(f"The number of results must be from 1 to {MAX_RESULTS:,}.")
     scope = None if folder is None else naming.scope_of(folder)
-    spaces, before = owners(handle, where), handle.log()
-    state = before.store.state
-    has_notes = scope is None and any(state.head(owner, BRANCHES) for owner in spaces)
-    within = Scope(scope, own_branch() if has_notes else None)
-    size = None if at is None else size_at(before, at)
-    with _catalogs(handle, spaces, size) as catalogs:
-        matches = search(catalogs, query, k, within)
     log = handle.log()
+    spaces = owners(handle, where)
+    size = None if at is None else size_at(log, at)
     memories, versions = [], []
-    for address, score in matches:
-        held = log.current(address, size)
-        if held is not None and is_active(held) and held.change.owner in spaces:
-            blob = None if size and is_hidden(log, held) else log.blob_if_there(held)
-            if blob and (scope is None or naming.is_within(blob.key, scope)):
-                memories.append(_memory(log, held, blob.memory, score))
-                versions.append(held.as_version)
+    for held, score in matching(handle, log, query, spaces, k, scope, size):
+        blob = log.blob_if_there(held)
+        if blob and (scope is None or naming.is_within(blob.key, scope)):
+            memories.append(memory_of(log, held, blob.memory, score))
+            versions.append(held.as_version)
     if peek:
         return Recalled(memories, None)
-    read = Read(tuple(versions), () if size else _heads(before, spaces, scope), challenge=asked)
+    read = Read(tuple(versions), () if size else _heads(log, spaces, scope), challenge=asked)
     return Recalled(memories, record(handle, log, read, size or log.size, query))
+
+
+def matching(
+    handle: Handle,
+    log: CheckedLog,
+    query: str,
+    spaces: list[str | None],
+    k: int,
+    scope: str | None = None,
+    size: int | None = None,
+) -> Iterator[tuple[Held, float]]:
+    """The best matches, as they stand in this log or stood when it had `size` entries."""
+    has_notes = scope is None and any(log.store.state.head(owner, BRANCHES) for owner in spaces)
+    within = Scope(scope, own_branch() if has_notes else None)
+    with _catalogs(handle, spaces, size) as catalogs:
+        matches = search(catalogs, _checked_query(query), k, within)
+    for address, score in matches:
+        held = log.current(address, size)
+        if (
+            held
+            and is_active(held)
+            and held.change.owner in spaces
+            and not (size and is_hidden(log, held))
+        ):
+            yield held, score
 
 
 @contextmanager
@@ -165,7 +183,7 @@ def list_memories(
 ) -> list[Summary]:
     scope = None if folder is None else naming.scope_of(folder)
     wanted = "forgotten" if forgotten else "active"
-    spaces, log = owners(handle, where), handle.log()
+    log, spaces = handle.log(), owners(handle, where)
     size, summaries = size_at(log, at), {}
     for owner in spaces:
         space = f"{owner or ''}/".encode()
@@ -223,7 +241,7 @@ def missing(log: CheckedLog, named: Named, held: Held | None, entry: int | None 
     return NotFound(message, f"`memvouch restore`{who} brings it back.", entry=entry)
 
 
-def _memory(log: CheckedLog, held: Held, content: Content, score: float | None = None) -> Memory:
+def memory_of(log: CheckedLog, held: Held, content: Content, score: float | None = None) -> Memory:
     return Memory(**_fields(log, held, content), text=content.text, score=score)
 
 
