@@ -26,6 +26,7 @@ SECTIONS = {
     "Getting started": {
         "demo": "demo",
         "init": "ledger",
+        "mcp": "mcp",
         "status": "ledger",
         "whoami": "agents",
         "agent": "agents",

@@ -1,0 +1,1 @@
+"""The MCP server. Its tools only translate to `memvouch.Client`."""
