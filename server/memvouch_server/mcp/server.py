@@ -80,7 +80,7 @@ def build(profile: str, client_of: Callable[[Context], Client]) -> Server[None]:
     async def call_tool(
         context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        return await to_thread.run_sync(_answer, tools, call, lambda: client_of(asker))
+        return await to_thread.run_sync(_answer, tools, call, lambda: client_of(context))
 
     server = Server(
         "memvouch",
