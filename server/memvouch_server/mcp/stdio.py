@@ -1,7 +1,8 @@
 """MCP on standard input and output. The process is one connection, and so one run."""
 
+import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from threading import Lock
 
 import anyio
@@ -46,4 +47,6 @@ def serve(profile: str, open_client: Callable[[], Client]) -> None:
 
 async def _run(server: Server[None]) -> None:
     async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        # The SDK diverts the descriptor, but a buffered print would be flushed after it is back.
+        with redirect_stdout(sys.stderr):
+            await server.run(incoming, outgoing, server.create_initialization_options())
