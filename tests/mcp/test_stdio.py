@@ -1,6 +1,7 @@
 """`memvouch mcp` as a process of its own."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -22,6 +23,15 @@ def noisy(*arguments, **options):
 memvouch.Client.recall = noisy
 sys.exit(main())
 """
+
+
+def request(number, method, params):
+    message = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+    return json.dumps(message, ensure_ascii=False).encode() + b"\r\n"
+
+
+HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}}
+INITIALIZE = request(0, "initialize", HELLO | {"clientInfo": {"name": "test", "version": "1"}})
 
 
 def started(*options, cwd=None):
@@ -61,30 +71,39 @@ def test_with_no_ledger_it_says_why_and_works_once_there_is_one(tmp_path, connec
 
 def test_standard_output_is_only_protocol_in_utf8_and_it_ends_with_its_input(ledger):
     text = "部署 ✅ Ångström"
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
-    requests = [
-        ("initialize", hello | {"clientInfo": {"name": "test", "version": "1"}}),
-        ("tools/call", {"name": "remember", "arguments": {"text": text, "id": "facts/x"}}),
-        ("tools/call", {"name": "recall", "arguments": {"query": "部署"}}),
+    calls = [
+        {"name": "recall", "arguments": {"query": "anything"}},
+        {"name": "remember", "arguments": {"text": text, "id": "facts/部署"}},
     ]
-    with subprocess.Popen(
+    lines = [request(number, "tools/call", call) for number, call in enumerate(calls, 1)]
+    done = subprocess.run(
         [sys.executable, "-c", NOISY, "mcp", "--json", "--ledger", ledger],
-        env=environment(PYTHONIOENCODING="cp1252", PYTHONUTF8=0, LC_ALL="C"),
+        input=b"".join([INITIALIZE, b"not JSON\n", *lines]),  # and closed before any reply
+        env=environment(PYTHONIOENCODING="cp1252"),
+        capture_output=True,
+        timeout=60,
+    )
+    replies = {reply["id"]: reply for reply in map(json.loads, done.stdout.splitlines())}
+    assert (done.returncode, replies.keys()) == (0, {0, 1, 2})
+    assert replies[2]["result"]["structuredContent"]["id"] == "facts/部署"
+    assert b"more noise" in done.stderr
+    assert b"Traceback" not in done.stderr
+    assert text in (ledger / "memory/facts/部署.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to one process")
+def test_an_interrupt_ends_it_though_its_input_is_open(ledger):
+    with subprocess.Popen(
+        [*MEMVOUCH, "mcp", "--ledger", ledger],
+        env=environment(),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell may ignore it
         **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
     ) as server:
-        for number, (method, params) in enumerate(requests):
-            request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
-            server.stdin.write(b"not JSON\n" + json.dumps(request, ensure_ascii=False).encode())
-            server.stdin.write(b"\r\n")
-            server.stdin.flush()
-            reply = json.loads(server.stdout.readline().decode())
-            assert reply["id"] == number
-        rest, errors = server.communicate(timeout=60)
-    assert text in reply["result"]["content"][0]["text"]
-    assert (server.returncode, rest) == (0, b"")
-    assert b"more noise" in errors
-    assert b"Traceback" not in errors
-    assert text in (ledger / "memory/facts/x.md").read_text(encoding="utf-8")
+        server.stdin.write(INITIALIZE)
+        server.stdin.flush()
+        server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert (server.wait(60), server.stderr.read()) == (-signal.SIGINT, b"")
 
 
 @pytest.mark.parametrize("role", ["operator", "reviewer", "moderator"])
