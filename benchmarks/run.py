@@ -12,7 +12,17 @@ from tempfile import TemporaryDirectory
 
 from harness import Row
 
-NAMES = ("remember", "sequencer", "audit", "recall", "bulk_import", "cold_recall", "lineage")
+NAMES = (
+    "remember",
+    "sequencer",
+    "audit",
+    "recall",
+    "bulk_import",
+    "cold_recall",
+    "lineage",
+    "serving",
+    "mcp_recall",
+)
 HEADINGS = ["work", "measured", "floor", "ratio", "target"]
 
 

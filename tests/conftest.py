@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -27,10 +28,32 @@ def public_data():
     return Path(folder)
 
 
+def pytest_generate_tests(metafunc):
+    """A test that is marked `contract` runs on a local ledger, and again through a server."""
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    if "contract" in marks and "local" not in marks and "ledger" in metafunc.fixturenames:
+        metafunc.parametrize("ledger", ["local", "remote"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def door():
+    from support.server import Door
+
+    with closing(Door()) as listening:
+        yield listening
+
+
 @pytest.fixture
-def ledger(tmp_path):
-    """The folder of a new ledger whose operator has no passphrase."""
-    return Path(memvouch.init(tmp_path / ".memvouch", no_passphrase=True).path)
+def ledger(request, tmp_path, tmp_path_factory):
+    """The folder of a new ledger whose operator has no passphrase, or of a pointer to one."""
+    if getattr(request, "param", "local") == "local":
+        yield Path(memvouch.init(tmp_path / ".memvouch", no_passphrase=True).path)
+        return
+    created = memvouch.init(tmp_path_factory.mktemp("server"), no_passphrase=True)
+    door = request.getfixturevalue("door")
+    with door.serving(created.path):
+        memvouch.join(door.url, agent="me", trust=created.ledger, project=tmp_path / ".memvouch")
+        yield tmp_path / ".memvouch"
 
 
 @pytest.fixture

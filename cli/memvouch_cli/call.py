@@ -19,6 +19,7 @@ class Call:
         self.terminal = terminal
         self.ledger: str | None = None
         self.agent: str | None = None
+        self.trust: str | None = None
         self.run: str | None = None  # as the option gave it
         self.passphrase_label = "Passphrase"
         self._opened = ExitStack()
@@ -29,6 +30,7 @@ class Call:
         client = memvouch.open(
             self.ledger,
             agent=self.agent,
+            trust=self.trust,
             # One call is too short to be a run itself.
             run=os.environ.get("MEMVOUCH_RUN", "") if self.run is None else self.run,
             passphrase=self.terminal.passphrase_prompt(self.passphrase_label),

@@ -75,9 +75,10 @@ def _shared_option(name: str, metavar: str, help: str, *, empty: bool = False) -
 
 
 _SHARED = [
-    _shared_option("ledger", "PATH", "The ledger, if not the nearest. [MEMVOUCH_LEDGER]"),
+    _shared_option("ledger", "PATH|URL", "The ledger, if not the nearest. [MEMVOUCH_LEDGER]"),
     _shared_option("agent", "NAME", "Act as this agent. [MEMVOUCH_AGENT]"),
     _shared_option("run", "LABEL", "The run that this is part of. [MEMVOUCH_RUN]", empty=True),
+    _shared_option("trust", "LEDGER_ID", "The id that the ledger must have. [MEMVOUCH_TRUST]"),
     click.Option(["--json"], is_flag=True, expose_value=False, help="Print one JSON object."),
     answer_option("-h", "--help", help="Show this help.", reply=_help),
 ]
@@ -89,13 +90,17 @@ class _Declared(click.Command):
     examples: Sequence[str] = ()
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        return [*self.params, *_SHARED]
+        return [*self.params, *self._shared()]
+
+    def _shared(self) -> list[click.Option]:
+        own = {name for param in self.params for name in param.opts}
+        return [option for option in _SHARED if own.isdisjoint(option.opts)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if isinstance(self, click.Group):
             self.format_commands(ctx, formatter)
         own = [param for param in self.params if isinstance(param, click.Option)]
-        for title, options in (("Options", own), ("Options of every command", _SHARED)):
+        for title, options in (("Options", own), ("Options of every command", self._shared())):
             if rows := [row for option in options if (row := option.get_help_record(ctx))]:
                 with formatter.section(title):
                     formatter.write_dl(rows)

@@ -26,10 +26,18 @@ SECTIONS = {
     "Getting started": {
         "demo": "demo",
         "init": "ledger",
+        "install": "installing",
+        "uninstall": "installing",
+        "fill-prompt": "installing",
         "mcp": "mcp",
         "status": "ledger",
         "whoami": "agents",
         "agent": "agents",
+    },
+    "Serving": {
+        "serve": "serving",
+        "token": "serving",
+        "join": "serving",
     },
     "Governing": {
         "review": "review",
@@ -74,6 +82,8 @@ SECTIONS = {
         "keys": "keys",
         "pin": "pins",
         "replay": "ledger",
+        "service": "service",
+        "hook": "installing",
         "merge-driver": "git",
         "config": "config",
         "completion": "completion",

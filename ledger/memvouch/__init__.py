@@ -23,16 +23,19 @@ if TYPE_CHECKING:
     from memvouch.admin.agents import make_key
     from memvouch.admin.pinning import accept_pin, show_pin
     from memvouch.admin.restore import restore_backup
+    from memvouch.asynchronous import AsyncClient, open_async
     from memvouch.challenges import Challenges
     from memvouch.client import Client, open
     from memvouch.create import init
     from memvouch.doctor.report import diagnose
     from memvouch.notices import Notice
+    from memvouch.remote.joining import join
     from memvouch.results import Memory
     from memvouch.upkeep import audit
     from memvouch_verifier.receipts import verify
 
 __all__ = [
+    "AsyncClient",
     "Challenges",
     "Client",
     "Conflict",
@@ -51,8 +54,10 @@ __all__ = [
     "audit",
     "diagnose",
     "init",
+    "join",
     "make_key",
     "open",
+    "open_async",
     "restore_backup",
     "show_pin",
     "verify",
@@ -60,11 +65,13 @@ __all__ = [
 
 # Each is imported on first use, so that checking a receipt loads no storage code.
 _MODULES = {
+    "AsyncClient": "memvouch.asynchronous",
     "Challenges": "memvouch.challenges",
     "Client": "memvouch.client",
     "Memory": "memvouch.results",
     "Notice": "memvouch.notices",
     "accept_pin": "memvouch.admin.pinning",
+    "join": "memvouch.remote.joining",
     "make_key": "memvouch.admin.agents",
     "restore_backup": "memvouch.admin.restore",
     "show_pin": "memvouch.admin.pinning",
@@ -72,6 +79,7 @@ _MODULES = {
     "diagnose": "memvouch.doctor.report",
     "init": "memvouch.create",
     "open": "memvouch.client",
+    "open_async": "memvouch.asynchronous",
     "verify": "memvouch_verifier.receipts",
 }
 

@@ -20,13 +20,16 @@ from memvouch.memory.batch import Batch
 from memvouch.memory.moments import Moment
 from memvouch.memory.places import Where
 from memvouch.memory.plans import Plan, carry_out
+from memvouch_protocol.errors import Untrusted
 from memvouch_protocol.receipts import Receipt
+from memvouch_verifier.trust import parse_ledger_id
 
 if TYPE_CHECKING:
     from memvouch.admin.agents import Agents
     from memvouch.admin.backups import Backups
     from memvouch.admin.grants import Grants
     from memvouch.admin.keys import Keys
+    from memvouch.admin.tokens import Tokens
     from memvouch.lineage.results import Reader, Rollback, Taint, Why
     from memvouch.memory.scanning import Scanned
     from memvouch.memory.similar import Similar
@@ -45,15 +48,23 @@ def open(
     run: str | None = None,
     passphrase: Passphrase = None,
     home: StrPath | None = None,
+    trust: str | None = None,
+    token: str | None = None,
 ) -> "Client":
     """Open a ledger as one agent. What is not given comes from the `MEMVOUCH_*` variables.
 
     Without a `run` label the client is a run of its own; with `run=""` it is in none.
+    `ledger` may be a server's URL. Unless this home knows that ledger, `trust` must give its id.
     """
     own_home = Home(home)
     agent = agent or os.environ.get("MEMVOUCH_AGENT")
     run = (os.environ.get("MEMVOUCH_RUN") or None) if run is None else run
-    return Client(Handle(locate(ledger, own_home), own_home, agent, run, passphrase))
+    trust = trust or os.environ.get("MEMVOUCH_TRUST")
+    handle = Handle(locate(ledger, own_home, trust, token), own_home, agent, run, passphrase)
+    if trust and handle.ledger != parse_ledger_id(trust):
+        handle.close(refresh=False)
+        raise Untrusted(f"The ledger there is {handle.ledger}, not the trusted one.", "Check both.")
+    return Client(handle)
 
 
 class Client:
@@ -527,6 +538,12 @@ class Client:
         from memvouch.admin.keys import Keys
 
         return Keys(self._handle)
+
+    @property
+    def tokens(self) -> "Tokens":
+        from memvouch.admin.tokens import Tokens
+
+        return Tokens(self._handle)
 
     @property
     def policy(self) -> "PolicyEditor":

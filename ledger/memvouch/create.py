@@ -19,7 +19,7 @@ from memvouch.identity.keyfiles import (
 from memvouch.identity.names import agent_name
 from memvouch.identity.pins import Pin, PinFile
 from memvouch.identity.recovery import spell_recovery_key
-from memvouch.location import Location, place_for
+from memvouch.location import Location, place_for, read_pointer
 from memvouch.log.pack import PACK_FILE
 from memvouch.log.sequencer import Sequencer
 from memvouch.log.signing import Author, Statement
@@ -127,6 +127,11 @@ def _sign_files(location: Location, home: Home, operator: Identity) -> list[Sync
 
 
 def _refuse_existing(location: Location) -> None:
+    if pointer := read_pointer(location.folder):
+        raise Conflict(
+            f"This project uses the ledger at {pointer.url}.",
+            "To take part, run: memvouch join --agent NAME",
+        )
     if location.log.exists():
         raise Conflict(
             f"There is already a ledger at {location.folder}.",

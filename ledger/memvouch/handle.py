@@ -15,7 +15,7 @@ from memvouch.identity.spaces import Spaces
 from memvouch.location import Location
 from memvouch.log.checked import CheckedLog
 from memvouch.log.checker import Checker
-from memvouch.log.sequencer import Outcome, Sequencer
+from memvouch.log.sequencer import Group, Outcome, Sequencer
 from memvouch.log.signing import Author, Statement
 from memvouch.log.store import Store
 from memvouch.notices import notify
@@ -26,9 +26,11 @@ from memvouch_protocol.errors import Conflict, Denied, MemvouchError, Unavailabl
 from memvouch_protocol.ids import label_hash
 from memvouch_protocol.keys import Identity
 from memvouch_protocol.state import AgentRow
+from memvouch_verifier.trust import trusted_genesis
 
 if TYPE_CHECKING:
     from memvouch.lineage.index import LineageView, Links
+    from memvouch.remote.mirror import Mirror
     from memvouch.views.files import FileView
     from memvouch_verifier.follower import Progress
 
@@ -56,12 +58,15 @@ class Handle:
         self._private_catalogs: dict[str, PrivateCatalog] = {}
         self._closed = Event()
         self._is_borrowed = False
+        self.mirror = self._open_mirror()
         self.store = Store.acquire(location.log)
         try:
             self.spaces = Spaces(self)
             pins = PinFile(home.pin(location.named)) if pinned else NoPin()
             self.checker = Checker(self.store, pins, self.spaces.keys)
             log = self.checker.latest()
+            if self.mirror is not None:
+                trusted_genesis(log.entry(0), self.mirror.ledger)
             if pinned and (mounted := mounted_pin(home)):
                 self.checker.check_pin(mounted, log, log.keyring)
         except BaseException:
@@ -73,9 +78,18 @@ class Handle:
         self.catalog = Catalog(None if self.read_only else location.views, self.checker)
         self.refresher = Refresher("Markdown files", lambda: self.read_only or self.files.refresh())
         self._tracer = Refresher("lineage tables", lambda: self.lineage.links())
-        tip = self.store.tip()
-        if (tip.to_zero or tip.to_scrub) and not self.read_only:
-            self._finish_erasing()
+        self._finish_any_erasure()
+
+    def _open_mirror(self) -> "Mirror | None":
+        if (server := self.location.server) is None:
+            return None
+        from memvouch.remote.mirror import Mirror
+
+        if callable(self._passphrase):  # one key may be needed both to ask and to sign
+            self._passphrase = cache(self._passphrase)
+        mirror = Mirror(self.location, server, self.home, self.named_agent, self._passphrase)
+        mirror.create()
+        return mirror
 
     def in_run(self, label: str | None) -> "Handle":
         """The same agent in another run. It shares all that is open, and ends when this does."""
@@ -116,7 +130,7 @@ class Handle:
         return LineageView(None if self.read_only else self.location.views, self.checker)
 
     def links(self, progress: "Progress | None" = None) -> "Links":
-        self.require_open()
+        self.catch_up()
         return self.lineage.links(progress)
 
     @cached_property
@@ -134,13 +148,25 @@ class Handle:
         if self._closed.is_set():
             raise Unavailable("This client is closed.", "Open the ledger again.")
 
-    def log(self) -> CheckedLog:
+    def require_local(self, deed: str) -> None:
+        if self.mirror is not None:
+            raise Denied(f"{deed} cannot be done from afar.", "Run this on the server's machine.")
+
+    def catch_up(self) -> None:
+        """After this, the state is as new as the ledger's. Only a mirror can be behind."""
         self.require_open()
+        if self.mirror and (new := self.mirror.pull(self.store, self.checker.keyring.origins)):
+            self._took_in(new.start)
+
+    def log(self) -> CheckedLog:
+        self.catch_up()
         return self.checker.latest()
 
     def enrolled(self, name: str) -> AgentRow:
         self.require_open()
-        row = self.store.state.agent(name)
+        if (row := self.store.state.agent(name)) is None:
+            self.catch_up()
+            row = self.store.state.agent(name)
         if row is None:
             raise Denied(
                 f"{name} is not an agent of this ledger.",
@@ -214,17 +240,42 @@ class Handle:
         """Append groups that stand or fall separately, in one commit."""
         author = author or self.author()
         signed = [author.sign(log.seen, statements) for statements in groups]
+        if self.mirror is not None:
+            self.mirror.access.signers[author.name] = author.identity
+            outcomes = self.mirror.submit(self.store, self.checker.keyring.origins, signed)
+            self._took_in(log.size)
+            return outcomes
         outcomes = self.sequencer.submit(signed, own_key=author.identity.sign_key)
         if any(isinstance(outcome, range) for outcome in outcomes):
             # The pin moves before the write is acknowledged.
-            self.checker.appended(self.sequencer.end)
-            if self.sequencer.end.frontier.size // _LINEAGE_EVERY > log.size // _LINEAGE_EVERY:
-                self._tracer.soon()
-            if self.sequencer.end.erasing:
-                self._finish_erasing()
+            self.checker.appended(end := self.sequencer.end)
+            self._trace_if_due(log.size, end.frontier.size)
+            if end.erasing:
+                self._finish_any_erasure()
         return outcomes
 
-    def _finish_erasing(self) -> None:
+    def submit(self, groups: Sequence[Group]) -> list[Outcome]:
+        """For a server: append what others have signed."""
+        outcomes = self.sequencer.submit(groups)
+        if landed := [outcome.start for outcome in outcomes if isinstance(outcome, range)]:
+            self.checker.appended(self.sequencer.end)
+            self._took_in(min(landed))
+        return outcomes
+
+    def _took_in(self, start: int) -> None:
+        """Entries from elsewhere have been stored, of which nothing is known beforehand."""
+        self._trace_if_due(start, self.checker.latest().size)
+        self._finish_any_erasure()
+        self.refresher.soon()
+
+    def _trace_if_due(self, before: int, size: int) -> None:
+        if size // _LINEAGE_EVERY > before // _LINEAGE_EVERY:
+            self._tracer.soon()
+
+    def _finish_any_erasure(self) -> None:
+        tip = self.store.tip()
+        if self.read_only or not (tip.to_zero or tip.to_scrub):
+            return
         from memvouch.views.scrubbing import finish_erasing
 
         try:
@@ -250,3 +301,5 @@ class Handle:
                 for view in filter(None, views):
                     view.database.close()
                 self.store.release()
+                if self.mirror is not None:
+                    self.mirror.connection.close()

@@ -211,6 +211,7 @@ class Status(Struct, frozen=True):
     size: int
     root: str
     log_key: str  # a C2SP verifier key
+    server: str | None  # if the ledger at `path` is a mirror
     read_only: bool
     folders: dict[str, int]  # active memories in each
     files: dict[str, FileState]  # the Markdown files that differ from the ledger, by path

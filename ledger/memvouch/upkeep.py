@@ -1,10 +1,13 @@
 """Describing, auditing and rebuilding a ledger as a whole."""
 
 import os
+from contextlib import closing
 
 from memvouch.handle import Handle
 from memvouch.identity.home import Home
+from memvouch.identity.names import agent_name
 from memvouch.identity.pins import pins_of
+from memvouch.location import checked_url, is_url
 from memvouch.log.checked import CheckedLog
 from memvouch.log.export import export as write_export
 from memvouch.log.replay import audit_live, rebuild_state
@@ -23,7 +26,7 @@ from memvouch_verifier.trust import parse_ledger_id, trusted_genesis
 def status(handle: Handle) -> Status:
     from memvouch.sync.survey import differences
 
-    handle.require_open()
+    handle.catch_up()
     with handle.catalog.current() as (connection, log):
         folders = folder_counts(connection)
     return Status(
@@ -32,6 +35,7 @@ def status(handle: Handle) -> Status:
         size=log.size,
         root=log.seen.root.hex(),
         log_key=handle.checker.keyring.log_key.verifier_key(),
+        server=handle.location.server.url if handle.location.server else None,
         read_only=handle.read_only,
         folders=folders,
         files=differences(handle),
@@ -63,7 +67,13 @@ def audit_ledger(
         trusted_genesis(log.entry(0), parse_ledger_id(trust))
     if export is None:
         return despite_erasures(handle.log, lambda log: audit_live(log, progress))
-    report = audit(export, trust=log.ledger, home=handle.home.folder, progress=progress)
+    report = audit(
+        export,
+        trust=log.ledger,
+        agent=handle.named_agent,
+        home=handle.home.folder,
+        progress=progress,
+    )
     # A pin alone cannot tell an older copy from a shorter fork. The log itself can.
     if report.stale and not handle.log().extends(Seen(report.size, bytes.fromhex(report.root))):
         raise follower.forked(report.size)
@@ -73,16 +83,30 @@ def audit_ledger(
 def audit(
     export: str | os.PathLike[str],
     *,
-    trust: str,
+    trust: str | None = None,
+    agent: str | None = None,
+    token: str | None = None,
     home: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Audit:
-    """Replay an export of the ledger whose id is `trust`. The first finding is raised.
+    """Replay an export, or a server's log, of the ledger `trust`. The first finding is raised.
 
-    It must also agree with whatever this user has already seen of that ledger.
+    It must also agree with whatever this user has already seen of that ledger. A server is shown
+    a `token` or the key of an `agent`, and needs no `trust` if this home knows its ledger.
     """
-    known = list(pins_of(Home(home), parse_ledger_id(trust)))
-    return follower.audit(expand(export), trust=trust, known=known, progress=progress)
+    own_home = Home(home)
+    if is_url(export):
+        from memvouch.remote.access import Access, known_ledger
+        from memvouch.remote.connection import Connection
+        from memvouch.remote.source import audit_server
+
+        with closing(Connection(checked_url(str(export)))) as connection:
+            ledger = parse_ledger_id(trust) if trust else known_ledger(connection, own_home)
+            access = Access(connection, own_home, ledger, agent and agent_name(agent), None, token)
+            return audit_server(access, list(pins_of(own_home, ledger)), progress)
+    ledger = parse_ledger_id(trust or "")
+    known = list(pins_of(own_home, ledger))
+    return follower.audit(expand(export), trust=ledger, known=known, progress=progress)
 
 
 def replay(handle: Handle, progress: Progress | None) -> Replayed:

@@ -41,6 +41,17 @@ MAX_SMALL_FILE_BYTES = 1 * MIB  # keys, passphrases, settings
 MAX_METADATA_INTEGER_BITS = 1024
 MAX_WEIGHT = 100
 MAX_REASON_CHARS = 2000
+MAX_ASSISTANT_FILE_BYTES = 64 * MIB  # Claude Code keeps history beside its servers
+MAX_HOOK_INPUT_BYTES = 16 * MIB
+MAX_HOOK_CONTEXT_CHARS = 9500  # the assistants cut a hook's output at about 10,000
+MAX_TURN_CHARS = 16_000
 MAX_PATH_STEPS = 32  # shown of a path through the lineage
 EXPOSURE_WINDOW_MS = 60 * 60 * 1000  # stands in for a run, where there is none
 PLAN_LIFETIME_MS = 60 * 60 * 1000  # for which --apply is held to the plan that was shown
+
+# The server, and its clients.
+MAX_REQUEST_BYTES = 64 * MIB
+MAX_REQUEST_GROUPS = 4096
+MAX_PAGE_BYTES = 256 * MIB  # of the log, in one reply
+MAX_REQUESTS_PER_SECOND = 1000  # for each agent, unless `serve --rate` says otherwise
+REQUEST_WINDOW_MS = 5 * 60 * 1000

@@ -9,6 +9,8 @@ import memvouch
 from memvouch import Conflict, Denied, Malformed, NotFound, Tampered, Untrusted
 from support import damage
 
+pytestmark = pytest.mark.contract
+
 HOUR = timedelta(hours=1)
 
 
@@ -132,6 +134,7 @@ def test_the_operator_is_never_retired_as_an_agent(memory, action):
         getattr(memory.agents, action)("operator")
 
 
+@pytest.mark.local
 def test_removing_an_agent_erases_its_space_and_keeps_what_it_shared(ledger, memory, tmp_path):
     memory.agents.add("leaver")
     with memvouch.open(ledger, agent="leaver") as leaver:
@@ -223,6 +226,7 @@ def test_keys_come_from_a_mounted_secret_which_is_never_written(ledger, mounted)
     assert {path: path.read_bytes() for path in secrets.iterdir()} == before
 
 
+@pytest.mark.local
 def test_a_mounted_pin_refuses_an_older_or_another_ledger(mounted, tmp_path, monkeypatch):
     secrets, older = mounted
     with pytest.raises(Tampered, match="back in time"):

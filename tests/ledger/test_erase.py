@@ -8,6 +8,8 @@ import memvouch
 from memvouch import Conflict, NotFound
 from support import damage
 
+pytestmark = pytest.mark.contract
+
 WORDS = [
     "quixotrembla",
     "zibberwauken",
@@ -19,6 +21,7 @@ WORDS = [
 WORD = WORDS[0]
 
 
+@pytest.mark.local
 def test_no_word_of_an_erased_memory_stays_in_any_file(
     ledger, memory, home, tmp_path, start, finish
 ):
@@ -117,6 +120,7 @@ def test_an_id_that_two_spaces_have_is_not_erased_on_a_guess(memory):
     assert memory.get("facts/a").memory.text == "Ours."
 
 
+@pytest.mark.local
 def test_an_owner_erases_without_the_operator_and_no_sealed_index_keeps_the_text(
     ledger, memory, home, tmp_path
 ):
@@ -144,6 +148,7 @@ def test_an_owner_erases_without_the_operator_and_no_sealed_index_keeps_the_text
         ("views.scrubbing:note_scrubbed", False),
     ],
 )
+@pytest.mark.local
 def test_whoever_next_opens_the_ledger_finishes_an_erasure_that_crashed(
     ledger, tmp_path, start, step, private
 ):

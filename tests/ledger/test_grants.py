@@ -6,6 +6,8 @@ import memvouch
 from memvouch import Denied, Malformed, NotFound
 from support import damage
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.fixture
 def friend(ledger, memory):
@@ -40,6 +42,7 @@ def test_a_writer_changes_the_space_but_neither_erases_nor_shares_it(memory, fri
 
 
 @pytest.mark.parametrize("ending", ["grant revoked", "agent revoked", "key rotated", "expired"])
+@pytest.mark.local
 def test_keys_once_held_open_nothing_new(ledger, memory, tmp_path, set_clock, ending):
     set_clock(2031, 1, hour=12)
     memory.agents.add("guest", expires=timedelta(hours=1))

@@ -3,6 +3,8 @@ import pytest
 import memvouch
 from memvouch import Conflict, NotFound, Tampered
 
+pytestmark = pytest.mark.contract
+
 
 def story(memory, memory_id):
     return [(revision.action, revision.id) for revision in memory.history(memory_id)]

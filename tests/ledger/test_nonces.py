@@ -10,6 +10,8 @@ from memvouch import Conflict, Denied, Malformed, NotFound, Untrusted
 from memvouch.system import clock
 from support.refusals import fails
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.fixture
 def grounded(memory, rule_for):

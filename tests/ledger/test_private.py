@@ -6,6 +6,8 @@ import memvouch
 from memvouch import Denied, Malformed, NotFound, Notice, Tampered
 from support import damage
 
+pytestmark = pytest.mark.contract
+
 WORDS = [
     "quixotrembla",
     "zibberwauken",
@@ -136,6 +138,7 @@ def test_an_audit_without_keys_checks_private_history_too(ledger, memory, tmp_pa
         memvouch.audit(export, trust=memory.ledger_id, home=stranger)
 
 
+@pytest.mark.local
 def test_whoever_copies_the_folder_reads_only_what_is_shared(ledger, write, tmp_path):
     write("facts/mine", "A secret plan.", private=True)
     write("facts/ours", "A public plan.")
@@ -165,6 +168,7 @@ def test_a_private_index_that_does_not_open_is_rebuilt(ledger, memory, other, tm
 
 
 @pytest.mark.parametrize("second_owner", ["me", "other"])
+@pytest.mark.local
 def test_ciphertext_moved_in_the_pack_is_refused(ledger, memory, other, second_owner):
     second = memory if second_owner == "me" else other
     one = memory.remember("Yes.", id="facts/a", private=True).entry
@@ -177,6 +181,7 @@ def test_ciphertext_moved_in_the_pack_is_refused(ledger, memory, other, second_o
 
 
 @pytest.mark.parametrize("owner", ["me", "other"])
+@pytest.mark.local
 def test_ciphertext_that_a_grantee_signs_into_another_place_does_not_open(
     ledger, memory, other, owner
 ):

@@ -4,6 +4,8 @@ import memvouch
 from memvouch import Conflict, Malformed, MemvouchError, NotFound, Tampered, Untrusted
 from support.damage import flipped
 
+pytestmark = pytest.mark.contract
+
 
 def files_in(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}

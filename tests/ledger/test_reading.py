@@ -5,6 +5,8 @@ import pytest
 import memvouch
 from memvouch import Conflict, Malformed, NotFound
 
+pytestmark = pytest.mark.contract
+
 
 def ids(memories):
     return [memory.id for memory in memories]

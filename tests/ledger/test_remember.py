@@ -6,6 +6,8 @@ import pytest
 import memvouch
 from memvouch import Conflict, Denied, Malformed, NotFound
 
+pytestmark = pytest.mark.contract
+
 
 def text_of(memory, memory_id):
     return memory.get(memory_id, peek=True).memory.text

@@ -7,6 +7,8 @@ import memvouch
 from memvouch import Conflict, Malformed, NotFound
 from memvouch.system import clock
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.fixture
 def noon(monkeypatch, operator):

@@ -4,6 +4,8 @@ import memvouch
 from memvouch import Conflict, Denied, Malformed
 from memvouch.handle import Handle
 
+pytestmark = pytest.mark.contract
+
 CLEAN = {"facts/honest": "Honest work.", "facts/mirror": "Use the good mirror."}
 
 

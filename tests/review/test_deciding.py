@@ -10,6 +10,8 @@ from memvouch_protocol.blobs import Content
 from memvouch_protocol.events import Propose
 from memvouch_protocol.limits import MAX_REASON_CHARS
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.fixture
 def proposal(memory):

@@ -14,6 +14,7 @@ from memvouch_protocol.checkpoints import Checkpoint, claimed_checkpoint, open_c
 from memvouch_protocol.demands import check_demands
 from memvouch_protocol.errors import MemvouchError, Tampered, Unavailable, Untrusted, UpgradeNeeded
 from memvouch_protocol.events import Change, Entry, EraEvent, Seen, decode_entry
+from memvouch_protocol.state import State
 from memvouch_verifier.replica import Replica
 from memvouch_verifier.sources import ExportFolder, Source
 from memvouch_verifier.tree import TiledTree
@@ -75,10 +76,9 @@ class Follower:
             if self.replica.state.group() is not None:
                 raise Tampered("The checkpoint falls inside a group.", check="A5")
             for index, bringer in self._missing:
-                if not is_excused(self.replica.state, bringer, index):
-                    raise Tampered("A blob that it brought is missing, yet not erased.", check="A4")
+                check_excused(self.replica.state, bringer, index)
         except MemvouchError as error:
-            raise _finding(error, index) from None
+            raise finding(error, index) from None
 
     def audit(
         self, known: Iterable[Checkpoint | Seen] = (), progress: Progress | None = None
@@ -117,23 +117,33 @@ class Follower:
         if index == 0:
             trusted_genesis(entry, self._ledger)
         self.replica.append(entry, leaf)
-        brought = []
-        for bringer in brought_by(entry.event):
-            blob = next(blobs, None)
-            if blob is None:
-                raise Tampered("A blob that it brought is missing.", check="A4")
-            if not blob:
-                self._missing.append((index, bringer))
-            elif opened := check_stored(self._ledger, bringer, blob):
-                check_demands(self.replica.state.policy(), opened)
-            brought.append(blob)
-        return Followed(index, data, entry, brought)
+        brought = check_blobs(self.replica.state, entry, blobs)
+        self._missing += ((index, bringer) for bringer, blob in brought if not blob)
+        return Followed(index, data, entry, [blob for _, blob in brought])
 
     def _check_signature(self) -> None:
         ledger = self.replica.state.ledger()
         if ledger is None:
             raise Tampered("The log is empty: it has no genesis.", check="G1")
         open_checkpoint(self.note, ledger.log_key)
+
+
+def check_blobs(state: State, entry: Entry, blobs: Iterator[bytes]) -> list[tuple[Bringer, bytes]]:
+    """Take the blobs that an entry brings. An empty one must be excused once the log has ended."""
+    brought = []
+    for bringer in brought_by(entry.event):
+        blob = next(blobs, None)
+        if blob is None:
+            raise Tampered("A blob that it brought is missing.", check="A4")
+        if blob and (opened := check_stored(entry.event.ledger, bringer, blob)):
+            check_demands(state.policy(), opened)
+        brought.append((bringer, blob))
+    return brought
+
+
+def check_excused(state: State, bringer: Bringer, index: int) -> None:
+    if not is_excused(state, bringer, index):
+        raise Tampered("A blob that it brought is missing, yet not erased.", check="A4")
 
 
 def forked(size: int) -> Tampered:
@@ -144,7 +154,7 @@ def forked(size: int) -> Tampered:
     )
 
 
-def _finding(error: MemvouchError, index: int | None) -> MemvouchError:
+def finding(error: MemvouchError, index: int | None) -> MemvouchError:
     """A refusal met inside a signed log is evidence of tampering, whatever its own family."""
     if isinstance(error, Unavailable) or (isinstance(error, Untrusted) and error.check == "G3"):
         return error

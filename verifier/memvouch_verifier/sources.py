@@ -1,6 +1,6 @@
 """Where a follower gets a log from. Nothing that a source says is trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -50,10 +50,14 @@ class ExportFolder:
         if not path.exists():  # a bundle with no blobs has no file
             return
         with open_regular(path) as file:
-            while prefix := file.read(tiles.BLOB_LENGTH_BYTES):
-                length = int.from_bytes(prefix)
-                if len(prefix) < tiles.BLOB_LENGTH_BYTES or length > MAX_BLOB_BYTES:
-                    raise Malformed(f"{tile.blobs_path} is damaged.", check="A4")
-                if len(blob := file.read(length)) < length:
-                    raise Malformed(f"{tile.blobs_path} is cut short.", check="A4")
-                yield blob
+            yield from split_blobs(file.read, tile)
+
+
+def split_blobs(read: Callable[[int], bytes], tile: Tile) -> Iterator[bytes]:
+    while prefix := read(tiles.BLOB_LENGTH_BYTES):
+        length = int.from_bytes(prefix)
+        if len(prefix) < tiles.BLOB_LENGTH_BYTES or length > MAX_BLOB_BYTES:
+            raise Malformed(f"{tile.blobs_path} is damaged.", check="A4")
+        if len(blob := read(length)) < length:
+            raise Malformed(f"{tile.blobs_path} is cut short.", check="A4")
+        yield blob

@@ -1,5 +1,6 @@
 """`export` and `audit`."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import click
 from msgspec.structs import asdict
 
 import memvouch
+from memvouch.location import is_url
 from memvouch_cli.call import Call, Reply
 from memvouch_cli.declare import PATH, command
 from memvouch_cli.lines import Line, counted, entries, fields, good, wary
@@ -33,20 +35,26 @@ def export(call: Call, folder: Path) -> Reply:
 
 
 @command("memvouch audit", "memvouch audit ../ledger-export --trust $LEDGER_ID")
-@click.argument("folder", type=PATH, required=False, metavar="[DIR]")
+@click.argument("folder", required=False, metavar="[DIR|URL]")
 @click.option(
     "--trust",
     metavar="LEDGER_ID",
     help="The ledger's id, from its operator. Without it, that of the ledger in use.",
 )
-def audit(call: Call, folder: Path | None, trust: str | None) -> Reply:
-    """Check every entry of the ledger, or of an export.
+def audit(call: Call, folder: str | None, trust: str | None) -> Reply:
+    """Check every entry of the ledger, of an export, or of a server.
 
     Each must be unaltered, signed by its author, and allowed by the rules. The first that is not
     is reported. With DIR and --trust, this needs no ledger and no keys.
     """
+    if folder == "":
+        raise click.UsageError("The folder or URL is empty.")
+    trust = call.trust = trust or call.trust
     with call.terminal.progress("Auditing") as progress:
-        if folder is None or call.ledger is not None:
+        if folder and is_url(folder):
+            agent = call.agent or os.environ.get("MEMVOUCH_AGENT")
+            report = memvouch.audit(folder, trust=trust, agent=agent, progress=progress)
+        elif folder is None or call.ledger is not None:
             report = call.client.audit(folder, trust=trust, progress=progress)
         elif trust is None:
             report = _vouching_client(call).audit(folder, progress=progress)

@@ -99,6 +99,7 @@ def _description(found: Status) -> Iterator[Line]:
     yield from fields(
         {
             "path": found.path + " (read-only)" * found.read_only,
+            "mirror of": found.server or "",
             "ledger id": strong(found.ledger),
             "holds": f"{memories(sum(found.folders.values()))}, {entries(found.size)}",
             "root": found.root,

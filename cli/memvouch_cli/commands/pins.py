@@ -31,7 +31,7 @@ def accept(call: Call, trust: str | None) -> Reply:
 
     Any other change may be tampering, and is accepted only with --trust.
     """
-    pinned = memvouch.accept_pin(call.ledger, trust=trust)
+    pinned = memvouch.accept_pin(call.ledger, trust=trust, agent=call.agent)
     return Reply(pinned, [[good("Accepted "), "the ledger as it is now."], *_description(pinned)])
 
 

@@ -19,7 +19,7 @@ from memvouch.results import AgentInfo, MadeKey, Removal
 from memvouch.system import clock
 from memvouch.views.scrubbing import finish_erasing
 from memvouch_protocol.errors import Conflict, Denied, Malformed, MemvouchError, NotFound
-from memvouch_protocol.events import OPERATOR, Agent, Erase, Role
+from memvouch_protocol.events import OPERATOR, Agent, Custody, Erase, Role
 from memvouch_protocol.ids import label_hash
 from memvouch_protocol.keys import PublicKeys
 from memvouch_protocol.limits import MAX_INTEGER
@@ -33,8 +33,9 @@ _GOVERNING = ("reviewer", "moderator")  # a coding agent with a shell must not b
 class Agents:
     """`client.agents`. The operator signs, unless the client is a registrar's."""
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, handle: Handle, custody: Custody = "sponsor") -> None:
         self._handle = handle
+        self._custody = custody  # of the keys that it makes
 
     def add(
         self,
@@ -50,7 +51,7 @@ class Agents:
         The key of a reviewer or a moderator is locked with the operator's passphrase.
         """
         handle, name = self._handle, agent_name(name)
-        handle.require_open()
+        handle.catch_up()
         if role not in ROLES:
             raise Malformed(f"{role!r:.40} is not a role.", f"Choose from: {', '.join(ROLES)}.")
         if expires is not None and expires <= timedelta():
@@ -117,13 +118,16 @@ class Agents:
         return Removal(name, memories, True, entry)
 
     def list(self) -> builtins.list[AgentInfo]:
-        self._handle.require_open()
+        self._handle.catch_up()
         rows = self._handle.store.rows(AGENT_PREFIX)
-        return [self.show(key.removeprefix(AGENT_PREFIX).decode()) for key, _ in rows]
+        agents = [(key.removeprefix(AGENT_PREFIX).decode(), row) for key, row in rows]
+        return [self._described(name, row) for name, row in agents if isinstance(row, AgentRow)]
 
     def show(self, name: str) -> AgentInfo:
-        handle, (name, row) = self._handle, self._known(name)
-        log = handle.log()
+        return self._described(*self._known(name))
+
+    def _described(self, name: str, row: AgentRow) -> AgentInfo:
+        handle, log = self._handle, self._handle.checker.latest()
         enrolled = row.entries[-2 if row.revoked else -1]
         enrolment = log.keyring.enrolment(name, enrolled + 1)
         expired = enrolment.expires is not None and enrolment.expires <= clock.now()
@@ -142,7 +146,7 @@ class Agents:
         )
 
     def _known(self, typed: str) -> tuple[str, AgentRow]:
-        self._handle.require_open()
+        self._handle.catch_up()
         name = agent_name(typed)
         row = self._handle.store.state.agent(name)
         if row is None:
@@ -175,7 +179,7 @@ class Agents:
             identity = new_identity()
             lock = handle.unlocked_with.get(OPERATOR) if terms.role in _GOVERNING else None
             handle.keys.save(holder(body.name), identity, lock)
-            terms = replace(terms, keys=identity.public(), custody="sponsor")
+            terms = replace(terms, keys=identity.public(), custody=self._custody)
         try:
             return handle.append(
                 handle.log(), [Statement(replace(body, enrolment=terms))], sponsor

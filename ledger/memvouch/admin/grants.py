@@ -43,12 +43,13 @@ class Grants:
 
     def list(self) -> builtins.list[Space]:
         """Every private space and who shares it, which is no secret: the log says so."""
-        self._handle.require_open()
+        self._handle.catch_up()
         rows = (row for _, row in self._handle.store.rows(SPACE_PREFIX))
         return [_describe(row) for row in rows if isinstance(row, SpaceRow) and not row.gone]
 
     def _parties(self, agent: str, owner: str | None) -> tuple[str, str, Grantees]:
         handle = self._handle
+        handle.catch_up()
         name, owner = agent_name(agent), agent_name(owner or handle.agent)
         if handle.agent not in (owner, OPERATOR):
             raise Denied(f"Only {owner} or the operator may share the private space of {owner}.")

@@ -40,6 +40,7 @@ class Keys:
     def replace_log_key(self) -> NewEra:
         """Begin an era under a new log key. Every home that writes then needs its file."""
         handle = self._handle
+        handle.require_local("Replacing the log key")
         operator = handle.author(OPERATOR)
         log_key = new_identity()
         handle.keys.save(LOG, log_key)

@@ -5,10 +5,11 @@ from contextlib import closing
 
 from memvouch.handle import Handle
 from memvouch.identity.home import Home
-from memvouch.identity.pins import PinFile
-from memvouch.location import locate
+from memvouch.identity.pins import Pin, PinFile
+from memvouch.location import Location, locate
 from memvouch.log.checker import Restored
 from memvouch.results import Pinned
+from memvouch.system.files import reporting
 from memvouch_protocol.errors import NotFound, Tampered, Untrusted
 from memvouch_verifier.trust import parse_ledger_id, trusted_genesis
 
@@ -25,16 +26,41 @@ def show_pin(ledger: StrPath | None = None, *, home: StrPath | None = None) -> P
 
 
 def accept_pin(
-    ledger: StrPath | None = None, *, trust: str | None = None, home: StrPath | None = None
+    ledger: StrPath | None = None,
+    *,
+    trust: str | None = None,
+    agent: str | None = None,
+    home: StrPath | None = None,
 ) -> Pinned:
     """Go on with a ledger that its operator has restored.
 
     A change that no era accounts for is accepted only with the ledger's id as `trust`.
     """
     own_home = Home(home)
-    location = locate(ledger, own_home)
-    pin_file, lost = PinFile(own_home.pin(location.named)), 0
-    with closing(Handle(location, own_home, None, "", None, pinned=False)) as handle:
+    location = locate(ledger, own_home, trust)
+    pin_file = PinFile(own_home.pin(location.named))
+    if location.server is None:
+        pin, lost = _judged(location, own_home, pin_file, trust)
+    else:
+        from memvouch.remote.mirror import Mirror
+
+        mirror = Mirror(location, location.server, own_home, agent, None)
+        with closing(mirror.connection), mirror.fetched_anew() as staged:
+            pin, lost = _judged(Location(staged.parent), own_home, pin_file, trust)
+            with reporting("replace the mirror"):
+                if location.log.exists():  # it is the evidence of what the server had said
+                    location.log.rename(location.folder / f"mirror-replaced-{os.urandom(3).hex()}")
+                staged.rename(location.log)
+    pin_file.reset(pin)
+    return Pinned(pin.ledger, pin.seen.size, pin.seen.root.hex(), lost)
+
+
+def _judged(
+    location: Location, home: Home, pin_file: PinFile, trust: str | None
+) -> tuple[Pin, int]:
+    """The pin of the ledger as it is, and how many pinned entries it has lost."""
+    lost = 0
+    with closing(Handle(location, home, None, "", None, pinned=False)) as handle:
         if trust is not None:
             trusted_genesis(handle.log().entry(0), parse_ledger_id(trust))
         try:
@@ -46,6 +72,4 @@ def accept_pin(
         except (Tampered, Untrusted):
             if trust is None:
                 raise
-        log = handle.log()
-        pin_file.reset(handle.checker.pin_of(log))
-    return Pinned(log.ledger, log.size, log.seen.root.hex(), lost)
+        return handle.checker.pin_of(handle.log()), lost

@@ -40,9 +40,9 @@ def key_files(case: Case, handle: Handle) -> Iterator[Finding]:
     is_operators = any(path.exists() for path in handle.keys.paths(holder(OPERATOR), key))
     # Without the log key, this home can neither write nor record a read.
     severity: Severity = "critical" if everyday and not handle.read_only else "warning"
-    yield from examine(
-        "log", LOG, handle.log().keyring.log_key.key, severity, "keys", "replace", LOG
-    )
+    if handle.mirror is None:
+        log_key = handle.log().keyring.log_key.key
+        yield from examine("log", LOG, log_key, severity, "keys", "replace", LOG)
     for row_key, row in handle.store.rows(AGENT_PREFIX):
         name = row_key.removeprefix(AGENT_PREFIX).decode()
         if not isinstance(row, AgentRow) or name == OPERATOR or not _is_active(row):

@@ -18,13 +18,16 @@ from memvouch_verifier.follower import Progress
 def open_and_audit(case: Case, opened: ExitStack, progress: Progress | None) -> Finding:
     """Gives the case its handle, if the log and the state are sound."""
     try:
+        if case.location.server and not case.location.log.is_dir():
+            Handle(case.location, case.home, None, "", None, pinned=False).close()
         opened.callback((store := Store.acquire(case.location.log)).release)
         case.was_erasing = _is_erasing(store.tip())  # opening a handle goes on with it
         handle = Handle(case.location, case.home, None, "", None, pinned=False)
         opened.callback(handle.close, refresh=False)
         size = audit_ledger(handle, None, None, progress).size
     except (Unavailable, UpgradeNeeded) as error:
-        if all((case.location.log / name).exists() for name in (DATA_FILE, PACK_FILE)):
+        files = (case.location.log / name for name in (DATA_FILE, PACK_FILE))
+        if case.location.server or all(file.exists() for file in files):
             return Finding("log-unavailable", "critical", f"{error.message} {error.hint}")
         return Finding("log-damaged", "critical", error.message, case.restoring())
     except MemvouchError as error:

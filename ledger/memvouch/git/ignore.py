@@ -1,7 +1,7 @@
 """The ignore rules: only the lasting folders of the Markdown view can be committed."""
 
 from memvouch.git.blocks import write_block
-from memvouch.location import Location
+from memvouch.location import POINTER_FILE, Location
 from memvouch.pages.paths import page_path
 from memvouch.views.index_page import INDEX_FILE
 from memvouch_protocol.policy import Policy
@@ -13,7 +13,7 @@ def write_ignore_rules(location: Location, policy: Policy, *, allow_more: bool =
     With `allow_more`, rules that keep further folders out, as a clone's may, stay too.
     """
     view = f"/{location.pages.name}"
-    rules = ["/*", "!/.gitattributes", "!/.gitignore", f"!{view}/"]
+    rules = ["/*", "!/.gitattributes", "!/.gitignore", f"!/{POINTER_FILE}", f"!{view}/"]
     rules += [f"{view}/{INDEX_FILE}", f"{view}/**/.*"]  # an editor's settings, swap files and bin
     for name, folder in sorted(policy.folders.items()):
         # The view shows no private memory, but someone may type one into a file there.

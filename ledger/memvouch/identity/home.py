@@ -27,3 +27,6 @@ class Home:
 
     def pin(self, location: Path) -> Path:
         return self.pins / sha256(os.fsencode(location)).hexdigest()[:32]
+
+    def mirror(self, url: str) -> Path:
+        return self.folder / "mirrors" / sha256(url.encode()).hexdigest()[:32]

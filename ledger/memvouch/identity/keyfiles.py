@@ -76,6 +76,10 @@ class KeyFolder:
         names = f"{holder}+{key.hex()[:16]}.key", f"{holder}.key"
         return [folder / name for folder in self._searched for name in names]
 
+    def every(self, holder: str) -> list[Path]:
+        patterns = f"{holder}+*.key", f"{holder}.key"
+        return [path for folder in self._searched for one in patterns for path in folder.glob(one)]
+
     def find(self, holder: str, key: bytes) -> Path | None:
         present = (path for path in self.paths(holder, key) if path.exists())
         return next((path for path in present if read_key_file(path).public == key), None)

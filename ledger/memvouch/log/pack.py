@@ -58,6 +58,12 @@ class Pack:
                 file.truncate(offset)
                 raise
 
+    def cut(self, length: int) -> None:
+        """For a mirror, whose stray bytes can always be fetched again."""
+        with reporting("store the text"):
+            if self.length(length) > length:
+                os.truncate(self._path, length)
+
     def zero(self, extents: Iterable[Extent]) -> None:
         with reporting("erase the text"), self._path.open("r+b") as file:
             end = file.seek(0, os.SEEK_END)

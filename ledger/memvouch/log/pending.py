@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from memvouch.log import erasing
 from memvouch.log.environment import Transaction
-from memvouch.log.pack import Pack
+from memvouch.log.pack import GONE, Pack
 from memvouch.log.store import TIP_KEY, StoredEntry, Tables, Tip, decode_row, encode_row, entry_key
 from memvouch_protocol import merkle, rules
-from memvouch_protocol.checkpoints import Checkpoint, sign_checkpoint
+from memvouch_protocol.checkpoints import Checkpoint, LogKey
 from memvouch_protocol.errors import MemvouchError
 from memvouch_protocol.events import (
     Entry,
@@ -20,12 +20,11 @@ from memvouch_protocol.events import (
     decode_entry,
     encode_entry,
 )
-from memvouch_protocol.keys import Identity
 from memvouch_protocol.limits import EVENT_WINDOW_MS
 from memvouch_protocol.state import NONCE_PREFIX, Effects, Mark, NonceRow, Row, State
 
-LogKeys = Callable[[bytes], Identity]
-"""Gives the log's private key for a public one. An era may change which that is."""
+Seal = Callable[[Checkpoint, LogKey], bytes]
+"""Gives the signed note for a checkpoint. An era may change which key must have signed it."""
 
 _SWEEP_EVERY = 256  # entries
 
@@ -115,7 +114,7 @@ class PendingLog(Tables):
         self._effects.update(effects)
         extents = []
         for blob in blobs:
-            extents.append((self._pack_end, len(blob)))
+            extents.append((self._pack_end, len(blob)) if blob else GONE)
             self._pack_end += len(blob)
         self._blobs += blobs
         hashes = b"".join(self.frontier.append(merkle.leaf_hash(data)))
@@ -123,13 +122,14 @@ class PendingLog(Tables):
         self.size += 1
         self.last = entry
 
-    def write(self, log_key: LogKeys) -> Tip:
+    def write(self, seal: Seal) -> Tip:
         """Put all that is pending into the transaction, under a new signed checkpoint."""
         if not self._entries:
             return self.tip_before
         ledger = self.state.ledger()
         assert ledger is not None  # the rules accepted an entry
-        signer = log_key(ledger.log_key.key)
+        checkpoint = Checkpoint(ledger.log_key.origin, self.size, self.frontier.root())
+        note = seal(checkpoint, ledger.log_key)
         transaction = self._transaction
         for index, stored in enumerate(self._entries, self._stored_size):
             transaction.append("entries", entry_key(index), encode_row(stored))
@@ -145,8 +145,6 @@ class PendingLog(Tables):
         committed, set_aside = self.tip_before.pack_length, self.tip_before.set_aside
         if self._pack_start > committed:
             set_aside += ((committed, self._pack_start - committed),)
-        checkpoint = Checkpoint(ledger.log_key.origin, self.size, self.frontier.root())
-        note = sign_checkpoint(checkpoint, signer)
         tip = Tip(
             note, self._pack_end, set_aside, self.tip_before.to_zero, self.tip_before.to_scrub
         )

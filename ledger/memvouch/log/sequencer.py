@@ -2,16 +2,16 @@
 
 import os
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memvouch.admission import admit_blob
 from memvouch.log.environment import Transaction
-from memvouch.log.pending import LogKeys, PendingLog
+from memvouch.log.pending import PendingLog
 from memvouch.log.store import REPLAY_HINT, Store, Tables, Tip
 from memvouch.system import clock
 from memvouch_protocol.blobs import Blob, brought_by, check_stored
-from memvouch_protocol.checkpoints import open_checkpoint
+from memvouch_protocol.checkpoints import Checkpoint, LogKey, open_checkpoint, sign_checkpoint
 from memvouch_protocol.demands import check_demands
 from memvouch_protocol.errors import Malformed, MemvouchError, Tampered, Unavailable
 from memvouch_protocol.events import (
@@ -22,7 +22,7 @@ from memvouch_protocol.events import (
     decode_entry,
     decode_event,
 )
-from memvouch_protocol.keys import is_signed
+from memvouch_protocol.keys import Identity, is_signed
 from memvouch_protocol.merkle import Frontier, leaf_hash
 from memvouch_protocol.policy import Policy
 from memvouch_protocol.state import State
@@ -68,7 +68,7 @@ class End(NamedTuple):
 
 
 class Sequencer:
-    def __init__(self, store: Store, log_key: LogKeys) -> None:
+    def __init__(self, store: Store, log_key: Callable[[bytes], Identity]) -> None:
         self._store = store
         self._log_key = log_key
         self._waiting: deque[_Ticket] = deque()
@@ -106,9 +106,12 @@ class Sequencer:
         def work(transaction: Transaction) -> None:
             log = PendingLog(transaction, self._store.pack, Tip(b"", 0), Frontier(), None)
             _place(log, ticket, clock.now())
-            log.write(self._log_key)
+            log.write(self._seal)
 
         self._store.environment.write(work)
+
+    def _seal(self, checkpoint: Checkpoint, key: LogKey) -> bytes:
+        return sign_checkpoint(checkpoint, self._log_key(key.key))
 
     def _verify_ahead(self, tickets: Sequence[_Ticket]) -> None:
         """Verify signatures outside the write lock. The rules verify any that this leaves."""
@@ -146,7 +149,7 @@ class Sequencer:
                     outcomes.append(_first_result(log, ticket) or _place(log, ticket, now))
                 except MemvouchError as refusal:
                     outcomes.append(refusal)
-            tip = log.write(self._log_key)
+            tip = log.write(self._seal)
             erasing = bool(tip.to_zero or tip.to_scrub)
             return End(tip.note, log.frontier, log.last, log.tip_before.note, erasing), outcomes
 
@@ -159,21 +162,24 @@ class Sequencer:
             ticket.outcome = outcome
 
     def _resume(self, transaction: Transaction) -> PendingLog:
-        """Never sign on top of a tree that the last checkpoint does not vouch for."""
         tables = Tables(transaction.get)
-        tip, end = tables.tip(), self.end
-        if tip.note != end.note:
-            ledger = State(tables.row).ledger()
-            if ledger is None:
-                raise Tampered("The state table is empty.", REPLAY_HINT)
-            checkpoint = open_checkpoint(tip.note, ledger.log_key)
-            last = tables.stored(checkpoint.size - 1).data
-            frontier = Frontier().extended(tables.node, checkpoint.size - 1)
-            frontier.append(leaf_hash(last))
-            if frontier.root() != checkpoint.root:
-                raise Tampered("The log does not match its checkpoint.", "Restore a backup.")
-            end = End(tip.note, frontier, decode_entry(last))
+        tip = tables.tip()
+        end = self.end if tip.note == self.end.note else end_of(tables)
         return PendingLog(transaction, self._store.pack, tip, end.frontier, end.last)
+
+
+def end_of(tables: Tables) -> End:
+    """Never build on a tree that the last checkpoint does not vouch for."""
+    note, ledger = tables.tip().note, State(tables.row).ledger()
+    if ledger is None:
+        raise Tampered("The state table is empty.", REPLAY_HINT)
+    checkpoint = open_checkpoint(note, ledger.log_key)
+    last = tables.stored(checkpoint.size - 1).data
+    frontier = Frontier().extended(tables.node, checkpoint.size - 1)
+    frontier.append(leaf_hash(last))
+    if frontier.root() != checkpoint.root:
+        raise Tampered("The log does not match its checkpoint.", "Restore a backup.")
+    return End(note, frontier, decode_entry(last))
 
 
 def _decode(ticket: _Ticket, policy: Policy) -> None:

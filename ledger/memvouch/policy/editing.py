@@ -77,7 +77,7 @@ class PolicyEditor:
 
 def _in_force(handle: Handle) -> tuple[CheckedLog, Policy, int]:
     """Read from its signed entry, since the operator is about to sign what is made from it."""
-    handle.require_open()
+    handle.catch_up()
     row = handle.store.state.row(POLICY_KEY)
     log = handle.log()  # taken second, so that it holds the row's entry
     if isinstance(row, PolicyRow):

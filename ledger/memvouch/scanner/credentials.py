@@ -82,6 +82,7 @@ _IS = r"""["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=]|is\b:?|是:?|为:?)[ \t*]{0,8}["'`�
 _PASSWORD = r"""([^\s"'`,;\x80-\U0010ffff]{7,128}+)"""
 
 RULES = (
+    _token("memvouch-token", "mvt_", "mvt_[a-z0-9_.-]{1,64}_", "[0-9a-f]{64}"),
     Rule(
         "private-key",
         "credential",

@@ -31,7 +31,7 @@ def sync(
     handle: Handle, *, apply: bool, forget_missing: bool = False, progress: Progress | None = None
 ) -> Synced:
     """What differs between the Markdown files and the ledger. With `apply`, it is signed."""
-    handle.require_open()
+    handle.catch_up()
     if apply:
         handle.author()
     found = survey(handle)

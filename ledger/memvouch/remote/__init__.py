@@ -1,0 +1,1 @@
+"""A ledger behind a server. The client keeps a verified mirror, and signs for itself."""
