@@ -255,11 +255,11 @@ class Handle:
         return outcomes
 
     def submit(self, groups: Sequence[Group]) -> list[Outcome]:
-        """For a server: append what others have signed."""
+        """For a server: append what others have signed. The views are left to catch up."""
         outcomes = self.sequencer.submit(groups)
-        if landed := [outcome.start for outcome in outcomes if isinstance(outcome, range)]:
+        if any(isinstance(outcome, range) for outcome in outcomes):
             self.checker.appended(self.sequencer.end)
-            self._took_in(min(landed))
+            self._finish_any_erasure()
         return outcomes
 
     def _took_in(self, start: int) -> None:

@@ -14,6 +14,7 @@ from memvouch import Client, Malformed, Unavailable
 from memvouch.notices import notify
 from memvouch.remote.host import Host
 from memvouch_server.app import create_app
+from memvouch_server.keeper import keeping_views
 
 _GRACE_SECONDS = 2  # for replies under way; a stream never ends by itself
 
@@ -57,7 +58,7 @@ def serve(
         name = names[0] if names else own
         # Once it has shut down, uvicorn raises the signal again. The ledger is then still to close.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
+        with keeping_views(ledger.handle), suppress(KeyboardInterrupt):
             ready(f"http{'s' * bool(tls_cert)}://{f'[{name}]' if ':' in name else name}:{port}")
             uvicorn.Server(config).run([listener])
 

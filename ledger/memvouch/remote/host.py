@@ -47,6 +47,7 @@ class Host:
         """Whoever asks must still check the claim's host, and the body against its hash."""
         enrolment, now = self._active(claim.agent), clock.now()
         if enrolment is None or not claim.is_by(enrolment.keys.sign, self.ledger, request):
+            self.handle.store.environment.follow_path()  # a restore may have replaced the log
             raise Unauthorised(
                 f"The server knows no active agent {claim.agent} with that key.",
                 "If you have just joined, the operator has yet to run `memvouch agent add`.",
@@ -64,6 +65,7 @@ class Host:
     def by_token(self, token: str) -> Caller:
         if opened := self._boxes.open(token):
             agent, identity = opened
+            self.handle.store.environment.follow_path()
             enrolment = self._active(agent)
             if (
                 enrolment
@@ -82,7 +84,6 @@ class Host:
         return has_token and enrolment is not None and enrolment.keys.sign == caller.key
 
     def _active(self, agent: str) -> Enrolment | None:
-        self.handle.store.environment.follow_path()
         row = self.handle.store.state.agent(agent)
         if row is None or row.revoked or clock.now() >= (row.enrolment.expires or MAX_INTEGER):
             return None
