@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from msgspec import Struct
 
-from memvouch.doctor import copies, keys, log, measures, views
+from memvouch.doctor import copies, keys, log, measures, tools, views
 from memvouch.doctor.case import Case, Check, Finding, OpenCheck
 from memvouch.identity.home import Home
 from memvouch.location import locate
@@ -26,6 +26,7 @@ _OF_A_SOUND_LOG: list[tuple[str, OpenCheck, str]] = [
     ("keys", keys.key_files, "The key files are there, and sound."),
     ("key-modes", keys.modes, "No key file's mode lets others in."),
     ("spaces", keys.spaces, "No private space is wrapped to a retired key."),
+    ("tools", tools.registrations, "No coding assistant is set up wrongly."),
     ("backups", copies.backups, ""),
     ("cold-start", measures.cold_start, ""),
 ]

@@ -1,0 +1,1 @@
+"""Setting up coding assistants: their agents, their configuration files, and their hooks."""
