@@ -1,0 +1,1 @@
+"""Keeping memvouch running, through the scheduler that the operating system has."""
