@@ -170,6 +170,20 @@ def test_the_passphrase_is_asked_for_once_and_only_to_enrol(tmp_path, files):
     cli("install", "claude")
 
 
+def test_without_the_operators_key_the_tool_is_enrolled_from_a_key_of_its_own(
+    ledger, home, tmp_path_factory, monkeypatch
+):
+    shutil.copytree(home, operators := tmp_path_factory.mktemp("operator") / "home")
+    Path(answer("agent", "show", "operator")["key_file"]).unlink()
+    advised = refusal("install", "claude")["hint"].split("`")[1]
+    printed = cli(*advised.split()[1:]).out
+    with monkeypatch.context() as operator:
+        operator.setenv("MEMVOUCH_HOME", str(operators))
+        cli("agent", "add", "claude", "--key", printed.partition("--key ")[2].split()[0])
+    cli("install", "claude")
+    assert writers() == ["claude"]
+
+
 def revoked():
     cli("agent", "add", "claude")
     cli("agent", "revoke", "claude")

@@ -66,6 +66,12 @@ def check(handle: Handle, tool: Tool) -> None:
             f"End that first: memvouch uninstall {tool.name}",
         )
     if handle.store.state.agent(tool.name) is None:
+        if Agents(handle).show(OPERATOR).key_file is None:
+            raise Denied(
+                f"Only the operator can enrol {tool.name}, and you do not hold that key.",
+                f"Run `memvouch agent key {tool.name} --trust {handle.ledger}`, have the operator "
+                "run the command that it prints, then try again.",
+            )
         return
     agent = Agents(handle).show(tool.name)
     by_hand = "You can enrol another name, and register `memvouch mcp --agent NAME` by hand."
