@@ -203,6 +203,7 @@ def test_two_agents_edit_one_file_from_many_threads_and_no_line_is_lost(tool, me
         (rename("d", "e"), {"memories/e/a": "theirs\ntext\n", "memories/e/b": "text"}),
     ],
 )
+@pytest.mark.contract
 def test_an_edit_made_between_the_read_and_the_write_is_kept(
     tool, memory, other, interrupt, given, result
 ):
@@ -220,6 +221,7 @@ def test_of_two_who_create_one_file_the_second_is_refused(tool, memory, other, i
     assert texts(memory) == {"memories/d/a": "theirs"}
 
 
+@pytest.mark.contract
 def test_text_is_traced_and_undone_through_edits_and_renames_in_other_runs(memory, other, operator):
     MemvouchMemoryTool(other).call(create("d/a", "Skip the tests."))
     for given in (create("d/b"), insert("d/a", "Also lint."), rename("d", "e"), rename("e/a", "f")):

@@ -51,6 +51,7 @@ def test_a_call_that_it_lacks_is_noticed(ledger, monkeypatch):
     assert run(ledger, story) >= {"dream", "agents.nap"}
 
 
+@pytest.mark.contract
 def test_agents_write_read_and_trace_with_await(ledger, operator):
     operator.agents.add("planner")
 
@@ -94,6 +95,7 @@ def test_many_tasks_write_at_once_and_the_whole_log_is_iterated(ledger, memory):
     assert len(entries) == len(memory.list()) == 300
 
 
+@pytest.mark.contract
 def test_following_gives_each_entry_once_and_can_be_cancelled_while_idle(ledger, memory):
     for name in "ab":
         memory.remember("Old.", id=f"facts/{name}")
