@@ -74,6 +74,7 @@ class Handle:
             raise
         self.ledger = self.checker.ledger
         self.keys = KeyFolder(home, self.ledger)
+        self.named_agent = self.named_agent and self.keys.meant_by(self.named_agent)
         self.run = self._run_named(run)
         self.catalog = Catalog(None if self.read_only else location.views, self.checker)
         self.refresher = Refresher("Markdown files", lambda: self.read_only or self.files.refresh())

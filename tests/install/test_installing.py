@@ -193,6 +193,19 @@ def keyless():
     Path(answer("agent", "add", "claude")["key_file"]).unlink()
 
 
+@pytest.mark.parametrize("prepare", [revoked, keyless])
+def test_a_name_that_is_retired_or_a_teammates_gives_way_to_one_of_the_persons(ledger, prepare):
+    prepare()
+    assert "Enrolled the agent claude.me" in cli("install", "claude").out
+    assert writers() == ["claude.me"]
+    assert "claude.me" not in Path(".mcp.json").read_text()
+    cli("remember", "Short answers.", "--id", "preferences/tone", "--agent", "claude")
+    told = answer("get", "preferences/tone")["memory"]
+    assert (told["author"], told["owner"]) == ("claude.me", "me")
+    cli("uninstall", "claude")
+    assert writers() == []
+
+
 def somebody_elses():
     cli("agent", "add", "ann")
     cli("install", "claude", "--agent", "ann")
@@ -203,8 +216,6 @@ def somebody_elses():
 @pytest.mark.parametrize(
     ("prepare", "options", "said"),
     [
-        (revoked, [], "never used again"),
-        (keyless, [], "do not hold its key"),
         (lambda: cli("agent", "add", "claude", "--role", "reviewer"), [], "no tool may be"),
         (somebody_elses, [], "already works for ann"),
         (lambda: None, ["--agent", "operator"], "works for a person"),

@@ -94,7 +94,7 @@ def _report(setup: "Setup", closing: list[str]) -> Iterator[Line]:
 
 
 def _steps(setup: "Setup", change: "LedgerChange") -> Iterator[tuple[str, str]]:
-    before, after, tool = change.before, change.after, setup.tool
+    before, after, tool = change.before, change.after, change.after.agent
     where = "" if setup.project else f", in {after.path}"
     if after.enrolled != before.enrolled:
         yield "enrolled", f"the agent {tool}{where}"

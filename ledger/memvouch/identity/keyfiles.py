@@ -147,16 +147,29 @@ class KeyFolder:
 
     def person_of(self, agent: str) -> str | None:
         """Kept here, not inferred from grants: anyone could grant a space to catch its secrets."""
+        return self._noted(agent, "person")
+
+    def set_person(self, agent: str, person: str) -> None:
+        self._note(agent, "person", person)
+
+    def meant_by(self, name: str) -> str:
+        """Committed configuration says `claude` for everyone, and each home has its own."""
+        return self._noted(name, "alias") or name
+
+    def set_alias(self, name: str, agent: str) -> None:
+        self._note(name, "alias", agent)
+
+    def _noted(self, agent: str, what: str) -> str | None:
         try:
-            data = read_bounded(self.folder / f"{holder(agent)}.person", MAX_SMALL_FILE_BYTES)
+            data = read_bounded(self.folder / f"{holder(agent)}.{what}", MAX_SMALL_FILE_BYTES)
         except NotFound:
             return None
         return agent_name(data.decode("utf-8-sig", "replace"))
 
-    def set_person(self, agent: str, person: str) -> None:
+    def _note(self, agent: str, what: str, name: str) -> None:
         with reporting("save a setting"):
             make_folder(self.folder, PRIVATE_FOLDER)
-            replace_file(self.folder / f"{holder(agent)}.person", [f"{person}\n".encode()])
+            replace_file(self.folder / f"{holder(agent)}.{what}", [f"{name}\n".encode()])
 
     def _create(self, path: Path, data: bytes) -> None:
         with reporting("save a key"):

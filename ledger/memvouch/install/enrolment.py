@@ -1,5 +1,6 @@
 """A tool's standing in one ledger: its agent, its person's grant, and that person's consent."""
 
+from itertools import chain, count
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,19 +19,33 @@ from memvouch_protocol.events import OPERATOR
 class Standing(Struct, frozen=True):
     path: str  # the ledger's
     person: str
+    agent: str
     enrolled: bool
     granted: bool  # the person's private space is the tool's default, and it may write there
     saving: bool  # the person wants the conversations saved
 
 
+def agent_for(handle: Handle, tool: Tool, person: str) -> str:
+    """The tool's own name, unless that is a teammate's agent or has been retired."""
+
+    def is_usable(name: str) -> bool:
+        agent = Agents(handle).show(name) if handle.store.state.agent(name) else None
+        return agent is None or (agent.status == "active" and agent.key_file is not None)
+
+    own = f"{tool.name}.{person}"[:60]
+    names = chain([handle.keys.meant_by(tool.name), own], (f"{own}-{n}" for n in count(2)))
+    return next(filter(is_usable, names))
+
+
 def standing(handle: Handle, tool: Tool, person: str) -> Standing:
     handle.log()  # a mirror catches up
-    space = handle.store.state.space(person)
-    may_write = space is not None and not space.gone and grantees_of(space.grant).get(tool.name)
+    name, space = agent_for(handle, tool, person), handle.store.state.space(person)
+    may_write = space is not None and not space.gone and grantees_of(space.grant).get(name)
     return Standing(
         str(handle.location.folder),
         person,
-        enrolled=handle.store.state.agent(tool.name) is not None,
+        name,
+        enrolled=handle.store.state.agent(name) is not None,
         granted=bool(may_write) and person_of(handle.keys, tool) == person,
         saving=is_saving(handle.keys, tool),
     )
@@ -38,8 +53,8 @@ def standing(handle: Handle, tool: Tool, person: str) -> Standing:
 
 def person_of(keys: KeyFolder, tool: Tool) -> str | None:
     """Who has installed the tool in this ledger, from this home."""
-    person = keys.person_of(tool.name)
-    return None if person == tool.name else person
+    person = keys.person_of(name := keys.meant_by(tool.name))
+    return None if person == name else person
 
 
 def is_saving(keys: KeyFolder, tool: Tool) -> bool:
@@ -53,7 +68,7 @@ def _consent(keys: KeyFolder, tool: Tool) -> Path:
 
 def check(handle: Handle, tool: Tool) -> None:
     """Refuse now, before any file is written, what `admit` would or should."""
-    if handle.agent in (OPERATOR, *TOOLS):
+    if handle.agent in (OPERATOR, *map(handle.keys.meant_by, TOOLS)):
         raise Denied(
             f"A tool works for a person, and this call acts as {handle.agent}.",
             "Leave out --agent, and unset MEMVOUCH_AGENT.",
@@ -65,45 +80,41 @@ def check(handle: Handle, tool: Tool) -> None:
             f"In this ledger {tool.name} already works for {former}.",
             f"End that first: memvouch uninstall {tool.name}",
         )
-    if handle.store.state.agent(tool.name) is None:
+    name = agent_for(handle, tool, handle.agent)
+    if (agent := handle.store.state.agent(name)) is None:
         if Agents(handle).show(OPERATOR).key_file is None:
             raise Denied(
-                f"Only the operator can enrol {tool.name}, and you do not hold that key.",
-                f"Run `memvouch agent key {tool.name} --trust {handle.ledger}`, have the operator "
+                f"Only the operator can enrol {name}, and you do not hold that key.",
+                f"Run `memvouch agent key {name} --trust {handle.ledger}`, have the operator "
                 "run the command that it prints, then try again.",
             )
-        return
-    agent = Agents(handle).show(tool.name)
-    by_hand = "You can enrol another name, and register `memvouch mcp --agent NAME` by hand."
-    if agent.status != "active":
-        raise Conflict(
-            f"The agent {agent.name} is {agent.status}, and a name is never used again.", by_hand
-        )
-    if agent.role not in ("agent", "reader"):
-        raise Denied(f"The agent {agent.name} is a {agent.role}, which no tool may be.", by_hand)
-    if agent.key_file is None:  # a grant would open this person's space to whoever has the key
-        raise Conflict(
-            f"This ledger has an agent named {agent.name}, and you do not hold its key.",
-            f"If it is yours, run `memvouch agent rotate {agent.name}`. {by_hand}",
+    elif (role := agent.enrolment.role) not in ("agent", "reader"):
+        raise Denied(
+            f"The agent {name} is a {role}, which no tool may be.",
+            "You can enrol another name, and register `memvouch mcp --agent NAME` by hand.",
         )
 
 
 def admit(handle: Handle, tool: Tool, *, saving: bool) -> None:
     """Each step is safe to repeat, so running it again finishes what a crash cut short."""
-    if handle.store.state.agent(tool.name) is None:
-        Agents(handle).add(tool.name)
-    Grants(handle).add(tool.name, write=True)
-    handle.keys.set_person(tool.name, handle.agent)
+    name = agent_for(handle, tool, handle.agent)
+    if handle.store.state.agent(name) is None:
+        Agents(handle).add(name)
+    Grants(handle).add(name, write=True)
+    handle.keys.set_person(name, handle.agent)
+    if name != tool.name:
+        handle.keys.set_alias(tool.name, name)
     _set_saving(handle.keys, tool, saving)
 
 
 def dismiss(handle: Handle, tool: Tool) -> None:
-    """The agent stays enrolled: were it revoked, its name could never be installed again."""
+    """The agent stays enrolled, so that installing it again keeps its name."""
+    name = handle.keys.meant_by(tool.name)
     _set_saving(handle.keys, tool, False)
-    if handle.store.state.agent(tool.name) is not None:
-        Grants(handle).revoke(tool.name)
+    if handle.store.state.agent(name) is not None:
+        Grants(handle).revoke(name)
     if person_of(handle.keys, tool):
-        handle.keys.set_person(tool.name, tool.name)
+        handle.keys.set_person(name, name)
 
 
 def _set_saving(keys: KeyFolder, tool: Tool, saving: bool) -> None:
