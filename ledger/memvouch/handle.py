@@ -22,7 +22,8 @@ from memvouch.notices import notify
 from memvouch.views.catalog import Catalog
 from memvouch.views.private_catalog import PrivateCatalog
 from memvouch.views.refresher import Refresher
-from memvouch_protocol.errors import Conflict, Denied, MemvouchError, Unavailable
+from memvouch_protocol.errors import Conflict, Denied, MemvouchError, NotFound, Unavailable
+from memvouch_protocol.events import OPERATOR
 from memvouch_protocol.ids import label_hash
 from memvouch_protocol.keys import Identity
 from memvouch_protocol.state import AgentRow
@@ -188,12 +189,22 @@ class Handle:
             try:
                 path = self.keys.require(holder(name), key)
                 identity, self.unlocked_with[name] = unlock(path, self._passphrase)
-            except MemvouchError:
+            except MemvouchError as error:
                 if self._is_current(name, key):
-                    raise
+                    raise self._not_held(name, error) from None
                 return self.author(name)  # it was rotated just now
             self.act_as(name, identity)
         return self._authors[name]._replace(run=self.run)
+
+    def _not_held(self, name: str, error: MemvouchError) -> MemvouchError:
+        """A key that this home never had is not missing."""
+        if isinstance(error, NotFound) and self.enrolled(name).enrolment.custody == "server":
+            return Denied(f"{name} acts only through its token.", "Use the server's routes or MCP.")
+        if isinstance(error, NotFound) and self.mirror and name == OPERATOR:
+            return Denied(
+                "This needs the operator's key, which you do not hold.", "Ask for it to be done."
+            )
+        return error
 
     def _is_current(self, name: str, key: bytes) -> bool:
         return self.enrolled(name).enrolment.keys.sign == key

@@ -64,6 +64,11 @@ def checked_url(typed: str) -> str:
     return found[1].lower() + found[3]
 
 
+def server_at(typed: str, trust: str | None, token: str | None) -> Server:
+    """The token in the environment goes to a URL that the user gave, never to a pointer's."""
+    return Server(checked_url(typed), trust, token or os.environ.get("MEMVOUCH_TOKEN"))
+
+
 def read_pointer(folder: Path) -> Pointer | None:
     file = folder / POINTER_FILE
     if not file.is_file():
@@ -87,8 +92,8 @@ def locate(
     given = given or os.environ.get("MEMVOUCH_LEDGER")
     trust = trust and parse_ledger_id(trust)
     if is_url(given):
-        url = checked_url(str(given))
-        return Location(home.mirror(url), Server(url, trust, token))
+        server = server_at(str(given), trust, token)
+        return Location(home.mirror(server.url), server)
     if given:
         project = _shared(expand(given) / FOLDER_NAME)
         location = Location(project if project.is_dir() else _shared(expand(given)))

@@ -7,7 +7,7 @@ from memvouch.handle import Handle
 from memvouch.identity.home import Home
 from memvouch.identity.names import agent_name
 from memvouch.identity.pins import pins_of
-from memvouch.location import checked_url, is_url
+from memvouch.location import is_url, server_at
 from memvouch.log.checked import CheckedLog
 from memvouch.log.export import export as write_export
 from memvouch.log.replay import audit_live, rebuild_state
@@ -100,7 +100,8 @@ def audit(
         from memvouch.remote.connection import Connection
         from memvouch.remote.source import audit_server
 
-        with closing(Connection(checked_url(str(export)))) as connection:
+        url, _, token = server_at(str(export), trust, token)
+        with closing(Connection(url)) as connection:
             ledger = parse_ledger_id(trust) if trust else known_ledger(connection, own_home)
             access = Access(connection, own_home, ledger, agent and agent_name(agent), None, token)
             return audit_server(access, list(pins_of(own_home, ledger)), progress)

@@ -1,6 +1,6 @@
 """The HTTP application: the guard, and the routes behind it."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
@@ -31,6 +31,7 @@ def create_app(
     names: Collection[str] = (),
     rate: int = MAX_REQUESTS_PER_SECOND,
     profile: str = "core",
+    is_stopping: Callable[[], bool] = lambda: False,
 ) -> ASGIApp:
     """`names` are those that the server goes by, besides loopback and its own address."""
     metrics, mcp = Metrics(host), McpEndpoint(profile)
@@ -44,7 +45,7 @@ def create_app(
     app = FastAPI(
         title="memvouch", version=version("memvouch"), openapi_url=None, lifespan=lifespan
     )
-    app.include_router(log_routes(host, Committer(host, metrics)))
+    app.include_router(log_routes(host, Committer(host, metrics), is_stopping))
     app.include_router(memory_routes.router)
     app.router.routes.append(Route("/mcp", _WithToken(mcp)))
 

@@ -1,7 +1,7 @@
 """The routes for clients that sign and verify for themselves. They carry the log, and no more."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from itertools import count
 from typing import Annotated
 
@@ -10,7 +10,7 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from memvouch.log.paging import Page
-from memvouch.remote.host import Caller, Host
+from memvouch.remote.host import Host
 from memvouch.remote.wire import Outcomes, Placed, Submission
 from memvouch_protocol import canonical
 from memvouch_protocol.limits import MAX_INTEGER
@@ -21,7 +21,7 @@ _SUBMISSION = msgspec.json.Decoder(Submission)
 _POLL_SECONDS, _POLLS_PER_HEARTBEAT, _SENT_TOGETHER = 0.1, 150, 256
 
 
-def log_routes(host: Host, committer: Committer) -> APIRouter:
+def log_routes(host: Host, committer: Committer, is_stopping: Callable[[], bool]) -> APIRouter:
     router = APIRouter(tags=["log"])
     body = {"requestBody": {"required": True, **content(Submission)}}
 
@@ -45,7 +45,8 @@ def log_routes(host: Host, committer: Committer) -> APIRouter:
         """Server-sent events: each entry from `start` on, or else each new one."""
         start = start if last_event_id is None else last_event_id + 1
         first = host.handle.log().size if start is None else start
-        events = _events(host, request.state.caller, first)
+        caller = request.state.caller
+        events = _events(host, first, lambda: is_stopping() or not host.still_admits(caller))
         return StreamingResponse(events, 200, {"Cache-Control": "no-store"}, "text/event-stream")
 
     @router.get("/checkpoint", response_class=Response)
@@ -66,11 +67,11 @@ def log_routes(host: Host, committer: Committer) -> APIRouter:
     return router
 
 
-async def _events(host: Host, caller: Caller, start: int) -> AsyncIterator[bytes]:
+async def _events(host: Host, start: int, must_end: Callable[[], bool]) -> AsyncIterator[bytes]:
     """It polls, since other processes on this machine append too."""
     for polls in count():
         log = host.handle.log()
-        if not host.still_admits(caller):
+        if must_end():
             return
         new = range(start, min(start + _SENT_TOGETHER, log.size))
         if new:

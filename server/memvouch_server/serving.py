@@ -16,7 +16,7 @@ from memvouch.remote.host import Host
 from memvouch_server.app import create_app
 from memvouch_server.keeper import keeping_views
 
-_GRACE_SECONDS = 2  # for replies under way; a stream never ends by itself
+_GRACE_SECONDS = 10  # for replies under way
 
 
 def serve(
@@ -37,7 +37,13 @@ def serve(
         address = ipaddress.ip_address(bound)
         own = socket.gethostname() if address.is_unspecified else host
         config = uvicorn.Config(
-            create_app(ledger, names=[own, *names], rate=rate, profile=profile),
+            create_app(
+                ledger,
+                names=[own, *names],
+                rate=rate,
+                profile=profile,
+                is_stopping=lambda: server.should_exit,
+            ),
             ssl_certfile=tls_cert and str(tls_cert),
             ssl_keyfile=tls_key and str(tls_key),
             ws="none",
@@ -48,6 +54,7 @@ def serve(
             timeout_keep_alive=75,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
+        server: uvicorn.Server = uvicorn.Server(config)
         try:
             config.load()
         except (ssl.SSLError, OSError) as error:
@@ -60,7 +67,7 @@ def serve(
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with keeping_views(ledger.handle), suppress(KeyboardInterrupt):
             ready(f"http{'s' * bool(tls_cert)}://{f'[{name}]' if ':' in name else name}:{port}")
-            uvicorn.Server(config).run([listener])
+            server.run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

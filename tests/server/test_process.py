@@ -6,7 +6,8 @@ import ipaddress
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPException
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
 import httpx2
@@ -87,6 +88,19 @@ def test_tls_is_verified_and_the_server_stops_cleanly(ledger, certificate, monke
             server.terminate()
             assert (server.communicate(timeout=60), server.returncode) == (("", ""), 0)
             assert (ledger / "memory/facts/tls.md").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends SIGTERM")
+def test_a_stream_ends_quietly_when_the_server_stops(ledger, token):
+    with (
+        serve_process(ledger) as (server, url),
+        closing(HTTPConnection(urlsplit(url).netloc)) as link,
+    ):
+        link.request("GET", "/v1/stream", headers={"Authorization": f"Bearer {token}"})
+        reply = link.getresponse()
+        server.terminate()
+        assert b"data" not in reply.read()
+        assert server.communicate(timeout=60) == ("", "")
 
 
 def test_what_keeps_it_from_serving_is_said_at_the_start(ledger, url, home, tmp_path):

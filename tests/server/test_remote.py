@@ -202,3 +202,22 @@ def test_a_write_too_large_to_send_is_refused_and_many_small_ones_are_split(
         assert remote.import_files(tmp_path / "notes").written == 20
         with pytest.raises(Malformed, match="a server takes"):
             remote.remember("word " * 4000)
+
+
+def test_the_token_in_the_environment_never_goes_where_a_pointer_says(
+    url, memory, token, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MEMVOUCH_TOKEN", token)
+    memvouch.join(url, agent="dana", trust=memory.ledger_id, project=tmp_path / "clone")
+    with pytest.raises(Denied, match="no key or token"):
+        memvouch.open(tmp_path / "clone", home=tmp_path / "stranger")
+    memvouch.open(url, trust=memory.ledger_id, home=tmp_path / "stranger").close()
+
+
+def test_an_error_says_what_is_really_amiss(url, far, token, ledger):
+    with pytest.raises(Malformed, match="not the root"):
+        memvouch.open(f"{url}/mcp")
+    with far() as remote, pytest.raises(Denied, match="operator's key"):
+        remote.agents.rotate("dana")
+    with memvouch.open(ledger, agent="web") as web, pytest.raises(Denied, match="its token"):
+        web.remember("A fact.")

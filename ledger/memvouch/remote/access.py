@@ -1,6 +1,5 @@
 """Which ledger a URL may be taken for, and what this user can show its server."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,13 +13,18 @@ from memvouch.identity.pins import pins_of
 from memvouch.remote.connection import Authorise, Connection, Unauthorised
 from memvouch.remote.wire import Health, sign_request
 from memvouch_protocol.errors import Denied, Malformed, NotFound, Untrusted
+from memvouch_protocol.events import OPERATOR
 from memvouch_protocol.keys import Identity
 
 T = TypeVar("T")
 
 
 def claimed_ledger(connection: Connection) -> str:
-    return connection.json(Health, "/health", None).ledger
+    try:
+        return connection.json(Health, "/health", None).ledger
+    except Unauthorised:
+        hint = "Give the server's root, with no /mcp or other route."
+        raise Malformed(f"{connection.url} is not the root of a server.", hint) from None
 
 
 def known_ledger(connection: Connection, home: Home) -> str:
@@ -48,7 +52,7 @@ class Access:
     ) -> None:
         self.connection, self.ledger = connection, ledger
         self._keys, self._agent, self._passphrase = KeyFolder(home, ledger), agent, passphrase
-        self._token = (token or os.environ.get("MEMVOUCH_TOKEN", "")).strip()
+        self._token = (token or "").strip()
         if not re.fullmatch("[!-~]*", self._token):
             raise Malformed("The token holds characters that no token has.", "Copy it again.")
         self._accepted: Authorise | None = None
@@ -57,7 +61,7 @@ class Access:
     def call(self, request: Callable[[Authorise], T]) -> T:
         refusal = Denied(
             f"You have no key or token for {self.connection.url}.",
-            "Name an agent whose key you hold, run `memvouch join`, or set MEMVOUCH_TOKEN.",
+            "Name an agent whose key you hold, run `memvouch join`, or give a URL and MEMVOUCH_TOKEN.",
         )
         for authorise in self._credentials():
             try:
@@ -84,6 +88,10 @@ class Access:
         with suppress(NotFound):
             names.append(agent_name(self._keys.everyday_agent()))
         # The log says which of an agent's keys counts, but the log is what is being asked for.
-        files = [(n, path) for n in dict.fromkeys(names) for path in self._keys.every(holder(n))]
+        files = [
+            (n, path)
+            for n in dict.fromkeys([*names, OPERATOR])
+            for path in self._keys.every(holder(n))
+        ]
         for name, path in sorted(files, key=lambda one: read_key_file(one[1]).wrapped is not None):
             yield partial(sign_request, self.ledger, name, unlock(path, self._passphrase)[0])
