@@ -9,7 +9,6 @@ from pathlib import Path
 import corpus
 import memvouch
 from harness import Row, compare, scaled, timed
-from memvouch.views.terms import TOKENIZER
 
 ROUNDS = 3
 
@@ -27,7 +26,7 @@ def measure(folder: Path, scale: float) -> Iterator[Row]:
         place.mkdir()
         records = [json.loads(line) for line in lines.read_bytes().splitlines()]
         with closing(sqlite3.connect(place / "index.sqlite")) as index, index:
-            index.execute(f'CREATE VIRTUAL TABLE words USING fts5(text, tokenize="{TOKENIZER}")')
+            index.execute("CREATE VIRTUAL TABLE words USING fts5(text, tokenize=porter)")
             index.executemany("INSERT INTO words VALUES (:text)", records)
         for number, record in enumerate(records):
             (place / f"{number}.md").write_bytes(record["text"].encode())

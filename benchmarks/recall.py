@@ -1,4 +1,4 @@
-"""A peeking `recall` on an open handle, against the bare query of the same index."""
+"""A peeking `recall` on an open handle, against a bare FTS5 query of the same texts."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -8,9 +8,8 @@ from pathlib import Path
 import corpus
 import memvouch
 from harness import AtMost, Row, Times, compare, scaled, timed
-from memvouch.views.terms import match_expression
 
-BARE_QUERY = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words, 3, 2, 1) LIMIT 10"
+BARE_QUERY = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank LIMIT 10"
 
 
 def measure(folder: Path, scale: float) -> Iterator[Row]:
@@ -18,8 +17,13 @@ def measure(folder: Path, scale: float) -> Iterator[Row]:
     ledger = corpus.new_ledger(folder, memories)
     with (
         memvouch.open(ledger) as memory,
-        closing(sqlite3.connect(ledger / "views" / "index.sqlite")) as index,
+        closing(sqlite3.connect(folder / "bare.sqlite")) as index,
     ):
+        with index:
+            index.execute("CREATE VIRTUAL TABLE words USING fts5(text, tokenize=porter)")
+            index.executemany(
+                "INSERT INTO words VALUES (?)", zip(map(corpus.text, range(memories)))
+            )
 
         def bare(match: str) -> object:
             return index.execute(BARE_QUERY, (match,)).fetchall()
@@ -28,7 +32,7 @@ def measure(folder: Path, scale: float) -> Iterator[Row]:
         def ask(question: Callable[[int], str]) -> Times:
             return compare(
                 lambda number: timed(memory.recall, question(number), k=10, peek=True),
-                lambda number: timed(bare, match_expression(question(number))),
+                lambda number: timed(bare, " OR ".join(question(number).split())),
                 scaled(500, scale),
             )
 

@@ -18,6 +18,7 @@ SECTIONS = {
         "context": "reading",
         "list": "reading",
         "forget": "writing",
+        "feedback": "feedback",
         "restore": "writing",
         "rename": "writing",
         "import": "importing",
@@ -59,6 +60,7 @@ SECTIONS = {
     "Looking back": {
         "log": "history",
         "history": "history",
+        "explain": "feedback",
         "diff": "history",
         "digest": "history",
     },

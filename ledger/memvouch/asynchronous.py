@@ -230,6 +230,8 @@ class AsyncClient(_Twin[Client]):
     remember = _awaited(Client.remember)
     get = _awaited(Client.get)
     recall = _awaited(Client.recall)
+    feedback = _awaited(Client.feedback)
+    explain = _awaited(Client.explain)
     context = _awaited(Client.context)
     list = _awaited(Client.list)
     forget = _awaited(Client.forget)

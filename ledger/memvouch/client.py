@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from memvouch.admin.keys import Keys
     from memvouch.admin.tokens import Tokens
     from memvouch.lineage.results import Reader, Rollback, Taint, Why
+    from memvouch.memory.feedback import Vote, Worth
     from memvouch.memory.scanning import Scanned
     from memvouch.memory.similar import Similar
     from memvouch.policy.editing import PolicyEditor
@@ -179,17 +180,41 @@ class Client:
         *,
         k: int = 10,
         folder: str | None = None,
+        tags: Iterable[str] = (),
+        author: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
         at: Moment | None = None,
+        archived: bool = False,
+        explain: bool = False,
         peek: bool = False,
         challenge: str | None = None,
         owner: str | None = None,
         private: bool | None = None,
     ) -> results.Recalled:
-        """The `k` memories that best match. The read is logged unless you `peek`."""
+        """The `k` memories that best match. The read is logged unless you `peek`.
+
+        `since` and `until` are about when they were written. Those that are `archived` come last.
+        """
+        from memvouch.memory.recall import Search, recall
+
         where = Where(owner, private)
-        return reading.recall(
-            self._handle, query, where, k=k, folder=folder, at=at, peek=peek, challenge=challenge
-        )
+        search = Search(query, k, where, folder, tags, author, since, until, at, archived, explain)
+        return recall(self._handle, search, peek=peek, challenge=challenge)
+
+    def feedback(
+        self, id: str, vote: "Vote", *, owner: str | None = None, private: bool | None = None
+    ) -> "Worth":
+        """Say that a memory was "useful" or "useless", or with None take that back."""
+        from memvouch.memory.feedback import feedback
+
+        return feedback(self._handle, id, vote, Where(owner, private))
+
+    def explain(self, id: str, *, owner: str | None = None, private: bool | None = None) -> "Worth":
+        """The part of a memory's score that no query changes."""
+        from memvouch.memory.feedback import explain
+
+        return explain(self._handle, id, Where(owner, private))
 
     def context(
         self, topic: str | None = None, *, budget: int | None = None, peek: bool = False

@@ -27,9 +27,30 @@ class Summary(Struct, frozen=True, kw_only=True):
     time: int  # of that entry, in milliseconds since 1970
 
 
+class Utility(Struct, frozen=True):
+    utility: float  # from 0 to 1
+    weight: float  # these two are after the votes
+    confidence: float
+    useful: int
+    useless: int
+    uses: int  # reads that returned it
+    recency: float  # it halves with each half-life of the folder
+
+
+class Explanation(Struct, frozen=True):
+    """score = relevance * (0.65 + 0.35 * utility)"""
+
+    relevance: float  # the words and the neighbours, times the factors, as a part of the best
+    words: dict[str, float]
+    neighbours: float
+    factors: dict[str, float]
+    utility: Utility
+
+
 class Memory(Summary, frozen=True, kw_only=True):
     text: str
-    score: float | None = None  # from a recall; higher is better
+    score: float | None = None  # from a recall; from 0 to 1, and higher is better
+    explanation: Explanation | None = None  # if the recall was asked for one
 
 
 class Got(Struct, frozen=True):

@@ -146,12 +146,26 @@ class Reject(Record, frozen=True):
     reason: Bytes32 | None = None  # SHA-256 of a blob
 
 
+class Foreign(Record, frozen=True):
+    """A result from another store. No rule checks it."""
+
+    store: Bytes32  # for a ledger, its id
+    at: Seen  # its checkpoint
+    content: Bytes32
+
+
 class Read(Record, frozen=True):
     versions: tuple[Version, ...] = ()
     heads: tuple[Head, ...] = ()  # of the grounded folders that were searched
     at: Count | None = None  # the size of the log that was read, if less than `seen.size`
     query: Bytes32 | None = None
     challenge: Bytes16 | None = None  # a checker's nonce, which the read cannot be older than
+    foreign: tuple[Foreign, ...] = ()
+
+
+class Feedback(Record, frozen=True):
+    version: Version
+    vote: Literal["useful", "useless"] | None = None  # none takes the author's vote back
 
 
 class Grant(Record, frozen=True):
@@ -212,6 +226,10 @@ class ReadEvent(_Event, frozen=True, tag="read"):
     body: Read
 
 
+class FeedbackEvent(_Event, frozen=True, tag="feedback"):
+    body: Feedback
+
+
 class EraEvent(_Event, frozen=True, tag="era"):
     body: Era
 
@@ -228,7 +246,7 @@ class EraseEvent(_Event, frozen=True, tag="erase"):
     body: Erase
 
 
-Body = Genesis | Era | Agent | Policy | Write | Propose | Reject | Read | Grant | Erase
+Body = Genesis | Era | Agent | Policy | Write | Propose | Reject | Read | Feedback | Grant | Erase
 Event = (
     GenesisEvent
     | EraEvent
@@ -238,6 +256,7 @@ Event = (
     | ProposeEvent
     | RejectEvent
     | ReadEvent
+    | FeedbackEvent
     | GrantEvent
     | EraseEvent
 )

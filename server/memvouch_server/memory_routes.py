@@ -1,6 +1,6 @@
 """The routes for hosts that only have a token. The server signs as the token's agent."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from msgspec import Struct
@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from memvouch import Client, Denied, results
 from memvouch.lineage.results import Why
+from memvouch.memory.feedback import Worth
 from memvouch_protocol.receipts import Receipt
 from memvouch_server.replies import gives, reply
 
@@ -63,6 +64,12 @@ class Recall(_Reading):
     query: str
     k: int = 10
     folder: str | None = None
+    tags: list[str] = []
+    author: str | None = None
+    since: int | str | None = None
+    until: int | str | None = None
+    archived: bool = False
+    explain: bool = False
 
 
 class Get(_Reading):
@@ -82,6 +89,10 @@ class Forget(_InSpace):
 
 class One(_InSpace):
     id: str
+
+
+class Voted(One):
+    vote: Literal["useful", "useless"] | None
 
 
 class Listed(_InSpace):
@@ -127,6 +138,12 @@ def context(asked: AskContext, agent: Agent) -> Response:
 def forget(asked: Forget, agent: Agent) -> Response:
     """Take a memory out of use."""
     return reply(agent.forget(**dict(asked)))
+
+
+@router.post("/feedback", responses=gives(Worth))
+def feedback(asked: Voted, agent: Agent) -> Response:
+    """Vote a memory up or down, or with null take that back."""
+    return reply(agent.feedback(**dict(asked)))
 
 
 @router.get("/memories", responses=gives(Memories))

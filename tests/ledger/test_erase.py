@@ -134,7 +134,7 @@ def test_an_owner_erases_without_the_operator_and_no_sealed_index_keeps_the_text
     assert sealed not in damage.pack(ledger).read_bytes()
     assert damage.opened_indexes(ledger, keys) == b""
     assert memory.recall(WORD).memories == []  # and this client, which had it loaded, saves anew
-    assert b"Routine" in damage.opened_indexes(ledger, keys)
+    assert b"routine" in damage.opened_indexes(ledger, keys)
     assert WORD[2:-2].encode() not in damage.opened_indexes(ledger, keys)
 
 

@@ -19,6 +19,7 @@ FORMATS = {
     "google-api-key": "AIza{mixed35}",
     "google-oauth": "ya29.{mixed60}",
     "github-token": "github_pat_{mixed22}_{mixed59}",
+    "memvouch-token": "mvt_web_{hex64}",
     "gitlab-token": "glpat-{mixed20}",
     "slack-token": "xoxp-{digits12}-{mixed24}",
     "slack-webhook": "https://hooks.slack.com/services/T{upper8}/B{upper8}/{mixed24}",

@@ -18,6 +18,7 @@ from memvouch.identity.sealing import Unreadable
 from memvouch.log.signing import Statement
 from memvouch.log.store import TIP_KEY, Store, encode_row, entry_key
 from memvouch.memory.naming import name
+from memvouch.search.words import terms_of
 from memvouch_protocol.events import Write
 from memvouch_protocol.state import IndexRow, slot_key
 
@@ -177,7 +178,7 @@ def _sql(ledger, statement, *values):
 
 def rewrite_index(ledger, text):
     """Every memory seems to say this."""
-    _sql(ledger, "UPDATE words SET text = ?", text)
+    _sql(ledger, "UPDATE words SET terms = ?", " ".join(terms_of(text)))
 
 
 def invent_in_index(ledger, memory_id, text):
@@ -186,8 +187,9 @@ def invent_in_index(ledger, memory_id, text):
         address = _address(store, memory_id)
     folder, _, last = memory_id.partition("/")
     row = (address, memory_id, folder, memory_id, last)
-    _sql(ledger, "INSERT INTO memories VALUES (1000, ?, 2, ?, ?, ?, ?)", *row)
-    _sql(ledger, "INSERT INTO words (rowid, title, tags, text) VALUES (1000, '', '', ?)", text)
+    traits = "2, 0, 'me', '[]', 1, 1, x'', x'', 1, NULL, 0, 0)"
+    _sql(ledger, "INSERT INTO memories VALUES (1000, ?, 2, ?, ?, ?, ?, " + traits, *row)
+    _sql(ledger, "INSERT INTO words (rowid, terms) VALUES (1000, ?)", " ".join(terms_of(text)))
     _sql(ledger, "REPLACE INTO stale_pages VALUES (?, 2)", memory_id)
 
 

@@ -10,7 +10,7 @@ from memvouch import settings
 from memvouch.identity.home import Home
 from memvouch.results import Got, Memory, Recalled, Summary
 from memvouch_cli.call import Call, Reply
-from memvouch_cli.declare import at_option, command
+from memvouch_cli.declare import at_option, command, since_option
 from memvouch_cli.lines import (
     Line,
     Piece,
@@ -24,6 +24,7 @@ from memvouch_cli.lines import (
     strong,
     table,
 )
+from memvouch_cli.scores import score_lines
 from memvouch_cli.spaces import privacy, space_options
 
 _EXCERPT_LINES, _EXCERPT_CHARS = 8, 800
@@ -40,6 +41,12 @@ _challenge = click.option(
 @click.argument("query", nargs=-1, required=True, metavar="QUERY")
 @click.option("-k", type=int, metavar="COUNT", help="At most this many. [setting k, or 10]")
 @click.option("--folder", metavar="FOLDER", help="Search only here.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only those with every such tag.")
+@click.option("--author", metavar="AGENT", help="Only those that this agent wrote.")
+@since_option
+@click.option("--until", metavar="N|TIME", help="Only up to this entry or time.")
+@click.option("--archived", is_flag=True, help="Archived ones too, after the others.")
+@click.option("--explain", is_flag=True, help="Show the parts of each score.")
 @at_option
 @_peek
 @_challenge
@@ -58,9 +65,11 @@ def _matches(found: Recalled) -> Iterator[Line]:
             named(memory.id),
             privacy(memory.owner),
             strong(title),
+            faint(" (archived)" * (memory.status == "archived")),
             faint(f"  {_signature(memory)}"),
         ]
         yield from _excerpt(memory)
+        yield from score_lines(memory)
         yield ""
     count = memories(len(found.memories)) if found.memories else "Nothing"
     yield faint(f"{count} found. {_record(found.entry)}")

@@ -139,6 +139,7 @@ def _entry(entry: ProvedEntry) -> Iterator[Line]:
         "erase": f"ordered the erasure of {' and '.join(erased)}",
         "grant": "gave a private space a new key, and said who shares it",
         "agent": "enrolled an agent, rotated its key or revoked it",
+        "feedback": "voted on a memory, or took its vote back",
         "era": "began a new era",
         "policy": "set the policy",
         "genesis": "created the ledger",

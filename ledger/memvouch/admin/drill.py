@@ -20,10 +20,10 @@ from memvouch.location import Location, locate
 from memvouch.log.checked import CheckedLog, Erased, Held
 from memvouch.memory.history import shown_id
 from memvouch.memory.places import SHARED, Where, is_active
-from memvouch.memory.reading import recall
+from memvouch.memory.recall import Search, recall
 from memvouch.notices import notify
+from memvouch.search.words import words_of
 from memvouch.system.files import expand, reporting
-from memvouch.views.terms import match_terms
 from memvouch_protocol import tiles
 from memvouch_protocol.blobs import Blob, brought_by
 from memvouch_protocol.errors import MemvouchError, NotFound, Untrusted
@@ -162,11 +162,11 @@ class _Trial:
         # Whole words only, and within its own id, so that no other memory can crowd it out.
         query = blob.memory.text[:MAX_QUERY_CHARS]
         query = query if query == blob.memory.text else query.rpartition(" ")[0]
-        if not match_terms(query):
+        if not words_of(query):
             return
         where = Where(held.change.owner) if held.change.owner else SHARED
         page = blob.key.partition("#")[0]
-        found = recall(self._copy, query, where, k=MAX_RESULTS, folder=page, peek=True)
+        found = recall(self._copy, Search(query, MAX_RESULTS, where, page), peek=True)
         if any(memory.id == blob.memory.id for memory in found.memories):
             self.recalls += 1
         else:

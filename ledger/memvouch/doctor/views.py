@@ -18,8 +18,9 @@ from memvouch.views.sidecar import fingerprint
 from memvouch_protocol.blobs import Blob
 from memvouch_protocol.errors import Tampered, Unavailable
 
-_ROWS = """SELECT address, version, key, folder, page, name, title, tags, text
-    FROM memories LEFT JOIN words ON words.rowid = number"""
+_ROWS = """SELECT address, version, key, folder, page, name, origin, time, author, tags, weight,
+    confidence, thread, place, length, speaker, asks, says_when, terms, text
+    FROM memories LEFT JOIN words ON words.rowid = number LEFT JOIN texts USING (number)"""
 _STRAY_WORDS = "SELECT count(*) FROM words WHERE rowid NOT IN (SELECT number FROM memories)"
 
 

@@ -13,7 +13,14 @@ def write_ignore_rules(location: Location, policy: Policy, *, allow_more: bool =
     With `allow_more`, rules that keep further folders out, as a clone's may, stay too.
     """
     view = f"/{location.pages.name}"
-    rules = ["/*", "!/.gitattributes", "!/.gitignore", f"!/{POINTER_FILE}", f"!{view}/"]
+    rules = [
+        "/*",
+        "!/.gitattributes",
+        "!/.gitignore",
+        f"!/{POINTER_FILE}",
+        "!/synonyms.txt",
+        f"!{view}/",
+    ]
     rules += [f"{view}/{INDEX_FILE}", f"{view}/**/.*"]  # an editor's settings, swap files and bin
     for name, folder in sorted(policy.folders.items()):
         # The view shows no private memory, but someone may type one into a file there.

@@ -22,6 +22,7 @@ from memvouch_protocol.events import (
     AgentEvent,
     EraEvent,
     EraseEvent,
+    FeedbackEvent,
     GenesisEvent,
     GrantEvent,
     PolicyEvent,
@@ -136,6 +137,9 @@ def describe(log: CheckedLog, sight: Sight, index: int) -> LogEntry:
         found = (v for v in event.body.versions if v.entry is not None)
         versions = [log.held(v.address(), v.entry or 0) for v in found]
         summary = "read" if versions else "found nothing"
+    elif isinstance(event, FeedbackEvent):
+        versions = [log.held(event.body.version.address(), event.body.version.entry or 0)]
+        summary = f"found {event.body.vote}" if event.body.vote else "took back its vote on"
     elif isinstance(event, AgentEvent):
         done = {"add": "enrolled", "rotate": "rotated the key of", "revoke": "revoked"}
         summary = f"{done[event.body.action]} {event.body.name}"

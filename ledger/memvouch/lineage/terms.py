@@ -5,6 +5,7 @@ from typing import Literal
 from memvouch_protocol.events import (
     EraseEvent,
     Event,
+    FeedbackEvent,
     Place,
     ProposeEvent,
     ReadEvent,
@@ -34,7 +35,7 @@ def in_folder(folder: str) -> Term:
 
 
 def changing(place: Place) -> Term:
-    """The writes, proposals and erasures of a memory."""
+    """The writes, proposals, erasures and votes of a memory."""
     return b"m" + place.slot + place.address()
 
 
@@ -105,7 +106,7 @@ def terms_of(event: Event) -> set[Term]:
             terms.update(deeds_by(author, run) for run in runs)
         if isinstance(event, ProposeEvent) and event.body.rebases is not None:
             terms.add(rebasing(event.body.rebases))
-    elif isinstance(event, EraseEvent):
-        places = event.body.versions
+    elif isinstance(event, EraseEvent | FeedbackEvent):
+        places = event.body.versions if isinstance(event, EraseEvent) else (event.body.version,)
         terms.update(map(changing, places))
     return terms | set(map(in_folder, {place.folder for place in places}))

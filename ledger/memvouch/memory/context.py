@@ -7,6 +7,7 @@ from memvouch.log.checked import CheckedLog, Held
 from memvouch.memory import reading
 from memvouch.memory.framing import DATA_NOTICE, framed
 from memvouch.memory.places import ANYWHERE, is_active, owners
+from memvouch.memory.recall import Search, find
 from memvouch.results import Context
 from memvouch_protocol.errors import Malformed
 from memvouch_protocol.events import Read, Version, folder_address
@@ -30,7 +31,7 @@ def context(handle: Handle, topic: str | None, budget: int | None, *, peek: bool
                 parts += [*heading, text]
                 given[held.as_version] = None
     if topic:
-        matches = reading.matching(handle, log, topic, spaces, _CANDIDATES)
+        matches = find(handle, log, Search(topic, _CANDIDATES))
         heading = ["## Relevant to the topic"]
         for _, held, text in _section(log, "", [held for held, _ in matches]):
             if held.as_version not in given and _length([*parts, *heading, text]) <= budget:

@@ -1,4 +1,4 @@
-"""`get`, `recall` and `list`. The first two leave a signed record of what was returned."""
+"""`get` and `list`, and the signed record that a read leaves of what it returned."""
 
 import hmac
 from collections.abc import Iterator
@@ -12,23 +12,21 @@ from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.signing import Statement
 from memvouch.memory import naming
-from memvouch.memory.branch_notes import BRANCHES, own_branch
 from memvouch.memory.moments import Moment, size_at
 from memvouch.memory.naming import Named
 from memvouch.memory.places import Where, find, is_active, is_hidden, is_quarantined, owners
 from memvouch.notices import notify
-from memvouch.results import Got, Memory, Recalled, Summary
+from memvouch.results import Got, Memory, Summary
 from memvouch.views.catalog import Catalog, PastCatalog
-from memvouch.views.search import Scope, search
 from memvouch_protocol.blobs import Content, Layout, query_commitment
 from memvouch_protocol.errors import Malformed, NotFound
-from memvouch_protocol.events import Head, Read, folder_address
+from memvouch_protocol.events import Read, folder_address
 from memvouch_protocol.ids import folder_of
-from memvouch_protocol.limits import MAX_QUERY_CHARS, MAX_RESULTS
+from memvouch_protocol.limits import MAX_QUERY_CHARS
 from memvouch_protocol.receipts import Query
 
 # Together these fit an entry, even with the longest names.
-_VERSIONS_PER_ENTRY, _HEADS_PER_ENTRY = 224, 64
+_VERSIONS_PER_ENTRY, HEADS_PER_ENTRY = 224, 64
 
 
 def get(
@@ -40,7 +38,7 @@ def get(
     peek: bool,
     challenge: str | None = None,
 ) -> Got:
-    asked = _challenge(challenge, peek)
+    asked = challenge_of(challenge, peek)
     log = handle.log()
     size = size_at(log, at)
     named, held = find(handle, log, memory_id, where, size)
@@ -68,7 +66,7 @@ def appended_to(handle: Handle, log: CheckedLog, page: Named, size: int) -> list
     if "#" in page.key or not log.store.state.policy().folder(page.place.folder).append_only:
         return []
     past = size if size < log.size else None
-    with _catalogs(handle, [page.place.owner], past) as [one], one.current() as (connection, _):
+    with catalogs_at(handle, [page.place.owner], past) as [one], one.current() as (connection, _):
         rows = connection.execute(
             "SELECT address FROM memories WHERE page = ?1 AND key != ?1 ORDER BY number",
             (page.key,),
@@ -93,63 +91,8 @@ def _joined(log: CheckedLog, named: Named, parts: list[Held]) -> Memory:
     return memory_of(log, parts[-1], first)
 
 
-def recall(
-    handle: Handle,
-    query: str,
-    where: Where,
-    *,
-    k: int,
-    folder: str | None,
-    peek: bool,
-    challenge: str | None = None,
-    at: Moment | None = None,
-) -> Recalled:
-    query, asked = _checked_query(query), _challenge(challenge, peek)
-    if type(k) is not int or not 0 < k <= MAX_RESULTS:
-        raise Malformed(f"The number of results must be from 1 to {MAX_RESULTS:,}.")
-    scope = None if folder is None else naming.scope_of(folder)
-    log = handle.log()
-    spaces = owners(handle, where)
-    size = None if at is None else size_at(log, at)
-    memories, versions = [], []
-    for held, score in matching(handle, log, query, spaces, k, scope, size):
-        blob = log.blob_if_there(held)
-        if blob and (scope is None or naming.is_within(blob.key, scope)):
-            memories.append(memory_of(log, held, blob.memory, score))
-            versions.append(held.as_version)
-    if peek:
-        return Recalled(memories, None)
-    read = Read(tuple(versions), () if size else _heads(log, spaces, scope), challenge=asked)
-    return Recalled(memories, record(handle, log, read, size or log.size, query))
-
-
-def matching(
-    handle: Handle,
-    log: CheckedLog,
-    query: str,
-    spaces: list[str | None],
-    k: int,
-    scope: str | None = None,
-    size: int | None = None,
-) -> Iterator[tuple[Held, float]]:
-    """The best matches, as they stand in this log or stood when it had `size` entries."""
-    has_notes = scope is None and any(log.store.state.head(owner, BRANCHES) for owner in spaces)
-    within = Scope(scope, own_branch() if has_notes else None)
-    with _catalogs(handle, spaces, size) as catalogs:
-        matches = search(catalogs, _checked_query(query), k, within)
-    for address, score in matches:
-        held = log.current(address, size)
-        if (
-            held
-            and is_active(held)
-            and held.change.owner in spaces
-            and not (size and is_hidden(log, held))
-        ):
-            yield held, score
-
-
 @contextmanager
-def _catalogs(
+def catalogs_at(
     handle: Handle, spaces: list[str | None], size: int | None
 ) -> Iterator[list[Catalog]]:
     present = [handle.catalog_of(owner) for owner in spaces]
@@ -161,16 +104,7 @@ def _catalogs(
             catalog.database.close()
 
 
-def _heads(log: CheckedLog, spaces: list[str | None], scope: str | None) -> tuple[Head, ...]:
-    """The grounded folders that a search covered, unless they changed while it ran."""
-    state = log.store.state
-    grounded = [name for name, folder in state.policy().folders.items() if folder.grounded]
-    names = [name for name in grounded if scope is None or folder_of(scope) == name]
-    heads = (Head(name, owner, state.head(owner, name)) for owner in spaces for name in names)
-    return tuple(head for head in heads if (head.entry or 0) < log.size)[:_HEADS_PER_ENTRY]
-
-
-def _challenge(typed: str | None, peek: bool) -> bytes | None:
+def challenge_of(typed: str | None, peek: bool) -> bytes | None:
     if typed is None:
         return None
     if peek:
@@ -215,13 +149,13 @@ def record(
 
 def salt_query(handle: Handle, query: str) -> Query:
     """Only the agent can make the salt, so its query stays hidden until it chooses otherwise."""
-    text = _checked_query(query)
+    text = checked_query(query)
     return Query(
         hmac.digest(handle.author().identity.secret("query"), text.encode(), "sha256"), text
     )
 
 
-def _checked_query(query: str) -> str:
+def checked_query(query: str) -> str:
     if not isinstance(query, str) or not query.strip():
         raise Malformed("The query is empty.", "Say what to look for; `list` shows everything.")
     if len(query) > MAX_QUERY_CHARS:

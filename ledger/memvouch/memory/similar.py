@@ -8,13 +8,14 @@ from itertools import pairwise
 from msgspec import Struct
 
 from memvouch.handle import Handle
-from memvouch.memory import reading
-from memvouch.memory.places import ANYWHERE
-from memvouch.views.terms import STOP_WORDS
+from memvouch.memory.recall import Search, recall
+from memvouch.search.english import STOP_WORDS
+from memvouch.search.query import Feature
 from memvouch_protocol.limits import MAX_QUERY_CHARS
 
 NEAR = 0.7  # the least similarity of a near-duplicate
 _CANDIDATES = 8
+_GUESSWORK: frozenset[Feature] = frozenset({"typos", "pinyin", "prefixes", "neighbours", "dates"})
 _MOST_IF_DIFFERENT = 0.99
 
 # A number with its sign and separators, a word of a script with spaces, another letter, or a bound.
@@ -63,7 +64,7 @@ def near_duplicates(handle: Handle, text: str, *, but: str | None) -> list[Simil
     """The readable memories that say nearly the same, closest first. No read is logged."""
     if not (query := text.strip()[:MAX_QUERY_CHARS]):
         return []
-    recalled = reading.recall(handle, query, ANYWHERE, k=_CANDIDATES, folder=None, peek=True)
+    recalled = recall(handle, Search(query, _CANDIDATES, without=_GUESSWORK), peek=True)
     others = [memory for memory in recalled.memories if memory.id != but]
     if not others:
         return []

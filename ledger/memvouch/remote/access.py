@@ -61,7 +61,7 @@ class Access:
     def call(self, request: Callable[[Authorise], T]) -> T:
         refusal = Denied(
             f"You have no key or token for {self.connection.url}.",
-            "Name an agent whose key you hold, run `memvouch join`, or give a URL and MEMVOUCH_TOKEN.",
+            "Use an agent whose key you hold, `memvouch join`, or a URL with MEMVOUCH_TOKEN.",
         )
         for authorise in self._credentials():
             try:

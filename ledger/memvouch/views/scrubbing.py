@@ -37,6 +37,8 @@ def _rewrite(database: Database) -> None:
     """Deleted words linger in FTS5's segments, in the gaps of pages, and in the write-ahead log."""
     with database.writing() as connection:
         connection.execute("INSERT INTO words (words) VALUES ('rebuild')")
+        connection.execute("DELETE FROM vocabulary")
+        connection.execute("INSERT INTO vocabulary SELECT DISTINCT term FROM uses")
     with database.reading() as connection:
         connection.execute("VACUUM")
         # SQLite waits for readers, but not for another process's checkpoint.

@@ -11,6 +11,7 @@ from memvouch_protocol.events import (
     Entry,
     EraEvent,
     EraseEvent,
+    FeedbackEvent,
     GenesisEvent,
     GrantEvent,
     PolicyEvent,
@@ -42,6 +43,8 @@ def apply(log: Log, entry: Entry, signer: bytes | None = None) -> Effects:
         review.propose(log, event, entry.time, role, effects)
     elif isinstance(event, RejectEvent):
         review.reject(log, event, entry.time, role, effects)
+    elif isinstance(event, FeedbackEvent):
+        reads.feedback(log, event, role)
     elif isinstance(event, AgentEvent):
         agents.agent(log, event, author, effects)
     elif isinstance(event, GrantEvent):

@@ -1,11 +1,20 @@
-"""The rules for `read`, and for the writes that must rest on one."""
+"""The rules for `read` and `feedback`, and for the writes that must rest on a read."""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from memvouch_protocol.errors import Conflict, Denied, Malformed
-from memvouch_protocol.events import Change, Head, ProposeEvent, ReadEvent, Version, WriteEvent
+from memvouch_protocol.events import (
+    Change,
+    FeedbackEvent,
+    Head,
+    ProposeEvent,
+    ReadEvent,
+    Role,
+    Version,
+    WriteEvent,
+)
 from memvouch_protocol.rules import spaces
 from memvouch_protocol.state import Effects, GroundRow, Log, SlotRow, State, ground_key
 
@@ -30,6 +39,17 @@ def read(log: Log, event: ReadEvent, time: int, effects: Effects) -> None:
     grounded = tuple(v for v in event.body.versions if policy.folder(v.folder).grounded)
     if at is None and (grounded or event.body.heads):
         effects[ground_key(log.size)] = GroundRow(event.author, time, grounded, event.body.heads)
+
+
+def feedback(log: Log, event: FeedbackEvent, role: Role) -> None:
+    """A vote changes no state. It sways what others are given, so it is for those who may write."""
+    version, entry = event.body.version, event.body.version.entry
+    if role in ("reader", "registrar"):
+        raise Denied(f"{event.author} is a {role}, and may not vote.", check="U1")
+    if version.owner is not None:
+        spaces.accessible(log.state, event.author, version.owner, to_write=False)
+    if entry is None or entry >= event.seen.size or not log.state.version(version.address(), entry):
+        raise Malformed("The vote is on a version that does not exist.", check="U2")
 
 
 def _was_current(state: State, version: Version, size: int) -> bool:

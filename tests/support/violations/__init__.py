@@ -10,6 +10,7 @@ from support.violations import (  # noqa: F401 (importing a subject lists its ca
     review,
     spaces,
     text,
+    votes,
 )
 from support.violations.staging import LATER, VIOLATIONS
 

@@ -1,0 +1,75 @@
+"""What a catalog knows of the memories that are being ranked, and the filters on them."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+
+class Filters(NamedTuple):
+    folder: str | None = None  # the key that all matches begin with
+    branch: str | None = None  # the same, for those among the notes of branches
+    tags: tuple[str, ...] = ()  # folded; a memory needs them all
+    author: str | None = None
+    versions: range | None = None
+
+
+class Row(NamedTuple):
+    number: int
+    address: bytes
+    version: int
+    time: int
+    folder: str
+    length: int
+    is_section: bool
+    speaker: str | None  # the term of its label, if it opens as a line of dialogue does
+    asks: bool
+    says_when: bool
+    weight: float
+    confidence: float
+    origin: int
+    before: str | None  # the nearest in its thread, each as twice its number plus `asks`
+    after: str | None
+
+
+def _nearest(sign: str, order: str) -> str:
+    return f"""(SELECT group_concat(2 * number + asks) FROM (SELECT number, asks FROM memories
+        WHERE thread = m.thread AND place {sign} m.place ORDER BY place {order} LIMIT 2))"""
+
+
+_WITHIN = "(key = {0} OR substr(key, 1, length({0}) + 1) IN ({0} || '/', {0} || '#'))"
+PASSES = f"""(:folder IS NULL OR {_WITHIN.format(":folder")})
+    AND (:branch IS NULL OR folder != 'branches' OR {_WITHIN.format(":branch")})
+    AND (:author IS NULL OR author = :author) AND version >= :start AND version < :stop
+    AND (:tags IS NULL OR NOT EXISTS (
+        SELECT value FROM json_each(:tags) EXCEPT SELECT value FROM json_each(m.tags)))"""
+"""A condition on `memories AS m`. It takes what `parameters` gives."""
+_ROWS = f"""SELECT number, address, version, time, folder, length, key != page, speaker, asks,
+    says_when, weight, confidence, origin, {_nearest("<", "DESC")}, {_nearest(">", "ASC")}
+    FROM (SELECT value FROM json_each(:numbers)) CROSS JOIN memories AS m ON number = value
+    WHERE {PASSES}"""
+
+
+def parameters(filters: Filters) -> dict[str, object]:
+    versions = range(2**62) if filters.versions is None else filters.versions
+    return {
+        "folder": filters.folder,
+        "branch": filters.branch,
+        "author": filters.author,
+        "tags": msgspec.json.encode(filters.tags).decode() if filters.tags else None,
+        "start": versions.start,
+        "stop": versions.stop,
+    }
+
+
+def rows_of(connection: sqlite3.Connection, numbers: Iterable[int], filters: Filters) -> list[Row]:
+    """Those that pass the filters, in the order given."""
+    given = {"numbers": msgspec.json.encode([*numbers]).decode(), **parameters(filters)}
+    return [*map(Row._make, connection.execute(_ROWS, given))]
+
+
+def holding(connection: sqlite3.Connection, text: str) -> list[int]:
+    """The memories with exactly these characters, whatever their case."""
+    query = "SELECT number FROM texts WHERE instr(text, ?)"
+    return [number for (number,) in connection.execute(query, (text.casefold(),))]
