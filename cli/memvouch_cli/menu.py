@@ -15,7 +15,7 @@ SECTIONS = {
         "remember": "writing",
         "recall": "reading",
         "get": "reading",
-        "context": "reading",
+        "context": "context",
         "list": "reading",
         "forget": "writing",
         "feedback": "feedback",

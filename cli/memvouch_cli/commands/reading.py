@@ -1,4 +1,4 @@
-"""`recall`, `get`, `context` and `list`."""
+"""`recall`, `get` and `list`."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -121,16 +121,6 @@ def _signature(memory: Memory) -> str:
 
 def _record(entry: int | None) -> str:
     return "This read was not recorded." if entry is None else f"This read is entry {entry}."
-
-
-@command("memvouch context", 'memvouch context "release checklist" --budget 8000')
-@click.argument("topic", nargs=-1, metavar="[TOPIC]")
-@click.option("--budget", type=int, metavar="CHARS", help="How long it may be.")
-@_peek
-def context(call: Call, topic: tuple[str, ...], **options: Any) -> Reply:
-    """Give an agent what it should know as it starts work."""
-    pack = call.client.context(" ".join(topic), **options)
-    return Reply(pack, lines_of(pack.text))
 
 
 @command("memvouch list", "memvouch list decisions")
