@@ -30,12 +30,16 @@ if TYPE_CHECKING:
     from memvouch.admin.grants import Grants
     from memvouch.admin.keys import Keys
     from memvouch.admin.tokens import Tokens
+    from memvouch.bench.labelled import Labelled
+    from memvouch.bench.results import Benched
     from memvouch.lineage.results import Reader, Rollback, Taint, Why
     from memvouch.memory.feedback import Vote, Worth
+    from memvouch.memory.grep import Grepped
     from memvouch.memory.scanning import Scanned
     from memvouch.memory.similar import Similar
     from memvouch.policy.editing import PolicyEditor
     from memvouch.review.queue import Review
+    from memvouch.semantic.embedder import Embedder
     from memvouch.sync.results import Synced
     from memvouch_verifier.follower import Audit, Progress
 
@@ -51,12 +55,18 @@ def open(
     home: StrPath | None = None,
     trust: str | None = None,
     token: str | None = None,
+    embedder: "Embedder | None" = None,
 ) -> "Client":
     """Open a ledger as one agent. What is not given comes from the `MEMVOUCH_*` variables.
 
     Without a `run` label the client is a run of its own; with `run=""` it is in none.
     `ledger` may be a server's URL. Unless this home knows that ledger, `trust` must give its id.
+    With an `embedder`, recall goes by meaning too.
     """
+    if embedder is not None:
+        from memvouch.semantic.embedder import require_embedder
+
+        require_embedder(embedder)
     own_home = Home(home)
     agent = agent or os.environ.get("MEMVOUCH_AGENT")
     run = (os.environ.get("MEMVOUCH_RUN") or None) if run is None else run
@@ -65,6 +75,7 @@ def open(
     if trust and handle.ledger != parse_ledger_id(trust):
         handle.close(refresh=False)
         raise Untrusted(f"The ledger there is {handle.ledger}, not the trusted one.", "Check both.")
+    handle.embedder = embedder
     return Client(handle)
 
 
@@ -187,6 +198,7 @@ class Client:
         at: Moment | None = None,
         archived: bool = False,
         explain: bool = False,
+        foreign: bool = True,
         peek: bool = False,
         challenge: str | None = None,
         owner: str | None = None,
@@ -194,13 +206,36 @@ class Client:
     ) -> results.Recalled:
         """The `k` memories that best match. The read is logged unless you `peek`.
 
-        `since` and `until` are about when they were written. Those that are `archived` come last.
+        `since` and `until` are about when they were written. Those that are `archived` come last,
+        and then any from the user's own ledger, unless `foreign` is false.
         """
         from memvouch.memory.recall import Search, recall
 
         where = Where(owner, private)
         search = Search(query, k, where, folder, tags, author, since, until, at, archived, explain)
-        return recall(self._handle, search, peek=peek, challenge=challenge)
+        return recall(self._handle, search, peek=peek, challenge=challenge, foreign=foreign)
+
+    def grep(
+        self,
+        text: str,
+        *,
+        k: int = 50,
+        folder: str | None = None,
+        tags: Iterable[str] = (),
+        author: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        peek: bool = False,
+        challenge: str | None = None,
+        owner: str | None = None,
+        private: bool | None = None,
+    ) -> "Grepped":
+        """The lines that hold this text, in up to `k` memories. It is a read, as a recall is."""
+        from memvouch.memory.grep import grep
+        from memvouch.memory.recall import Search
+
+        search = Search(text, k, Where(owner, private), folder, tags, author, since, until)
+        return grep(self._handle, search, peek=peek, challenge=challenge)
 
     def feedback(
         self, id: str, vote: "Vote", *, owner: str | None = None, private: bool | None = None
@@ -217,12 +252,32 @@ class Client:
         return explain(self._handle, id, Where(owner, private))
 
     def context(
-        self, topic: str | None = None, *, budget: int | None = None, peek: bool = False
+        self,
+        topic: str | None = None,
+        *,
+        budget: int | None = None,
+        subagent: bool = False,
+        explain: bool = False,
+        peek: bool = False,
     ) -> results.Context:
         """What an agent should know as it starts work, as Markdown of about `budget` characters."""
-        from memvouch.memory.context import context
+        from memvouch.context.pack import context
 
-        return context(self._handle, topic, budget, peek=peek)
+        return context(self._handle, topic, budget, subagent=subagent, explain=explain, peek=peek)
+
+    def unsaved(self, text: str, *, progress: "Progress | None" = None) -> results.Unsaved:
+        """What a text says that no memory does: ask before compacting it. No read is logged."""
+        from memvouch.context.unsaved import unsaved
+
+        return unsaved(self._handle, text, progress)
+
+    def profile(
+        self, owner: str | None = None, *, budget: int | None = None, peek: bool = False
+    ) -> results.Context:
+        """What a person has written or said, word for word. By default, this agent's person."""
+        from memvouch.context.profile import profile
+
+        return profile(self._handle, owner, budget, peek=peek)
 
     def list(
         self,
@@ -348,6 +403,27 @@ class Client:
         from memvouch.memory.scanning import scan_ledger
 
         return scan_ledger(self._handle, progress)
+
+    def bench(
+        self,
+        file: "StrPath | Labelled | None" = None,
+        *,
+        k: int = 10,
+        sample: int | None = None,
+        seed: int = 0,
+        gate: Mapping[str, float] | None = None,
+        ablate: bool = False,
+        timing: bool = False,
+        progress: "Progress | None" = None,
+    ) -> "Benched":
+        """Measure recall on a labelled set, or else on a sample of the memories. It only peeks.
+
+        `gate` gives the least mean of some metrics. Those that fall short are in `below_gate`.
+        """
+        from memvouch.bench.run import Trial, bench
+
+        trial = Trial(k, sample, seed, gate or {}, ablate, timing, progress)
+        return bench(self._handle, file, trial)
 
     # Looking back
 

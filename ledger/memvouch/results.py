@@ -50,6 +50,7 @@ class Explanation(Struct, frozen=True):
 class Memory(Summary, frozen=True, kw_only=True):
     text: str
     score: float | None = None  # from a recall; from 0 to 1, and higher is better
+    store: str | None = None  # "user" if a recall found it in the user's own ledger
     explanation: Explanation | None = None  # if the recall was asked for one
 
 
@@ -63,9 +64,35 @@ class Recalled(Struct, frozen=True):
     entry: int | None  # the read; None after a peek
 
 
+DropReason = Literal["budget", "weak", "count", "expired", "request"]
+
+
+class Dropped(Struct, frozen=True):
+    id: str
+    owner: str | None
+    section: str
+    chars: int  # that it would have taken
+    why: DropReason
+
+
 class Context(Struct, frozen=True):
     text: str  # Markdown
     entry: int | None  # the read; None after a peek
+    budget: int
+    over: bool  # the parts that are never cut take more than the budget
+    dropped: list[Dropped] | None  # if it was asked to explain
+
+
+class Missing(Struct, frozen=True):
+    line: int
+    text: str
+    nearest: str | None  # the id of a memory that says much the same
+    differs: bool  # from that one, in a negation or a number
+
+
+class Unsaved(Struct, frozen=True):
+    statements: int  # that were checked
+    missing: list[Missing]
 
 
 class Written(Struct, frozen=True):

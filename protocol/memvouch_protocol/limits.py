@@ -36,6 +36,7 @@ MAX_TOOL_ROWS = 100
 MAX_MARKDOWN_FILE_BYTES = 32 * MIB
 MAX_PAGE_SECTIONS = 100_000
 MAX_JSON_LINE_CHARS = 16 * MIB
+MAX_LABELLED_SET_BYTES = 256 * MIB
 MAX_FILE_NAME_BYTES = 120  # in the Markdown view; a longer name is shortened
 MAX_SMALL_FILE_BYTES = 1 * MIB  # keys, passphrases, settings
 MAX_METADATA_INTEGER_BITS = 1024
@@ -44,10 +45,20 @@ MAX_REASON_CHARS = 2000
 MAX_ASSISTANT_FILE_BYTES = 64 * MIB  # Claude Code keeps history beside its servers
 MAX_HOOK_INPUT_BYTES = 16 * MIB
 MAX_HOOK_CONTEXT_CHARS = 9500  # the assistants cut a hook's output at about 10,000
+MAX_CONTEXT_MATCHES = 20
+MAX_CONTEXT_SECTION = 10
+MAX_PROFILE_SECTION = 200
+MAX_AUDITED_BYTES = 1 * MIB
 MAX_TURN_CHARS = 16_000
 MAX_PATH_STEPS = 32  # shown of a path through the lineage
 EXPOSURE_WINDOW_MS = 60 * 60 * 1000  # stands in for a run, where there is none
 PLAN_LIFETIME_MS = 60 * 60 * 1000  # for which --apply is held to the plan that was shown
+
+# Semantic search.
+MAX_PASSAGE_CHARS = 800
+MAX_PASSAGES = 16  # of one memory
+MAX_EMBEDDED_PER_RECALL = 1024  # passages, in each space
+MAX_RERANKED = 20
 
 # The server, and its clients.
 MAX_REQUEST_BYTES = 64 * MIB
@@ -55,3 +66,8 @@ MAX_REQUEST_GROUPS = 4096
 MAX_PAGE_BYTES = 256 * MIB  # of the log, in one reply
 MAX_REQUESTS_PER_SECOND = 1000  # for each agent, unless `serve --rate` says otherwise
 REQUEST_WINDOW_MS = 5 * 60 * 1000
+
+# Search.
+MAX_FOREIGN_RESULTS = 32
+MAX_GREP_LINES = 20  # of one memory
+MAX_GREP_LINE_CHARS = 500

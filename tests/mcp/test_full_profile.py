@@ -54,8 +54,16 @@ def test_a_tool_that_logs_no_read_gives_no_text_no_path_and_no_frame(host, memor
     entry = memory.remember("Zanzibar.", id="facts/x", **labels).entry
     memory.remember("Zanzibar.", id="decisions#x")
     calls = {"history": {"id": "facts/x"}, "why": {"id": "facts/x"}, "receipt": {"entry": entry}}
+    calls["feedback"] = {"id": "facts/x", "vote": "useful"}
     for tool in host.tools().keys() - {"context", "recall", "get", "remember", "forget"}:
         shown = host.result(tool, **calls.get(tool, {}))
         assert not shown.is_error
         for hidden in ("Zanzibar", "blobs", "<memory", "</memory", ledger.name, home.name):
             assert hidden not in shown.model_dump_json(), tool
+
+
+def test_feedback_is_a_signed_vote(host, memory):
+    memory.remember("A fact.", id="facts/x")
+    for vote, weight in (("useless", 0.8), ("undo", 1)):
+        host.call("feedback", id="facts/x", vote=vote)
+        assert memory.explain("facts/x").weight == weight

@@ -1,7 +1,7 @@
 """`recall`, `get` and `list`."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
@@ -27,6 +27,9 @@ from memvouch_cli.lines import (
 from memvouch_cli.scores import score_lines
 from memvouch_cli.spaces import privacy, space_options
 
+if TYPE_CHECKING:
+    from memvouch.memory.grep import Grepped
+
 _EXCERPT_LINES, _EXCERPT_CHARS = 8, 800
 
 _peek = click.option("--peek", is_flag=True, help="Leave no record of the read in the log.")
@@ -47,15 +50,33 @@ _challenge = click.option(
 @click.option("--until", metavar="N|TIME", help="Only up to this entry or time.")
 @click.option("--archived", is_flag=True, help="Archived ones too, after the others.")
 @click.option("--explain", is_flag=True, help="Show the parts of each score.")
+@click.option("--grep", is_flag=True, help="Give the lines that hold exactly this text.")
+@click.option("--no-foreign", is_flag=True, help="Do not search your own ledger too.")
 @at_option
 @_peek
 @_challenge
 @space_options
-def recall(call: Call, query: tuple[str, ...], k: int | None, **options: Any) -> Reply:
+def recall(
+    call: Call, query: tuple[str, ...], k: int | None, grep: bool, no_foreign: bool, **options: Any
+) -> Reply:
     """Find the memories that best match a question or some words."""
+    if grep:
+        if any([options.pop(name) for name in ("at", "archived", "explain")]):  # noqa: C419 (all go)
+            raise click.UsageError("--grep does not go with --at, --archived or --explain.")
+        options.update({} if k is None else {"k": k})
+        lines = call.client.grep(" ".join(query), **options)
+        return Reply(lines, _lines(lines))
     k = settings.load(Home()).k if k is None else k
-    found = call.client.recall(" ".join(query), k=k, **options)
+    found = call.client.recall(" ".join(query), k=k, foreign=not no_foreign, **options)
     return Reply(found, _matches(found))
+
+
+def _lines(found: "Grepped") -> Iterator[Line]:
+    for memory in found.memories:
+        for number, line in zip(memory.lines, memory.text.split("\n"), strict=True):
+            yield [named(memory.id), privacy(memory.owner), faint(f":{number or 'title'}: "), line]
+    more = " More match: narrow it, or raise -k." * found.cut
+    yield faint(f"In {memories(len(found.memories))}.{more} {_record(found.entry)}")
 
 
 def _matches(found: Recalled) -> Iterator[Line]:
@@ -65,6 +86,7 @@ def _matches(found: Recalled) -> Iterator[Line]:
             named(memory.id),
             privacy(memory.owner),
             strong(title),
+            faint(" (from your own ledger)" * bool(memory.store)),
             faint(" (archived)" * (memory.status == "archived")),
             faint(f"  {_signature(memory)}"),
         ]

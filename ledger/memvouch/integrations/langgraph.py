@@ -124,7 +124,7 @@ class MemvouchStore(base.BaseStore):
         recall = partial(self._shelf.memory.recall, query, folder=scope, **self._shelf.space)
         k = max(1, min(wanted, MAX_RESULTS))
         while True:
-            found = recall(k=k, peek=True).memories
+            found = recall(k=k, peek=True, foreign=False).memories
             for one in found:
                 if one.id not in given and one.metadata.get(_INDEX) is not False:
                     given.add(one.id)

@@ -35,6 +35,7 @@ def framed(memory: Memory, limit: int | None = None, start: int = 0) -> str:
         "date": day(memory.time),
         "version": str(memory.version),
         "private-to": memory.owner,
+        "store": memory.store,
         "tags": shortened(", ".join(memory.tags)),
         "sources": shortened(", ".join(memory.sources)),
         "cut": None if is_whole else f"{start} to {start + len(part)} of {len(memory.text)}",

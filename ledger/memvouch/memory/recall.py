@@ -49,23 +49,39 @@ class Search(NamedTuple):
     without: frozenset[Feature] = frozenset()
 
 
-def recall(handle: Handle, search: Search, *, peek: bool, challenge: str | None = None) -> Recalled:
+def recall(
+    handle: Handle,
+    search: Search,
+    *,
+    peek: bool,
+    challenge: str | None = None,
+    foreign: bool = False,
+) -> Recalled:
     asked, log = challenge_of(challenge, peek), handle.log()
     found = find(handle, log, search)
     memories = [memory for _, memory in found]
+    outside = []
+    if foreign and len(found) < search.k and handle.home.own_ledger.is_dir():
+        from memvouch.memory.own_ledger import from_own_ledger
+
+        outside = from_own_ledger(handle, search, memories)
+        memories += (memory for _, memory in outside)
     if peek:
         return Recalled(memories, None)
     scope = None if search.folder is None else naming.scope_of(search.folder)
     heads = _heads(log, owners(handle, search.where), scope) if search.at is None else ()
-    read = Read(tuple(held.as_version for held, _ in found), heads, challenge=asked)
+    read = Read(
+        tuple(held.as_version for held, _ in found),
+        heads,
+        challenge=asked,
+        foreign=tuple(one for one, _ in outside),
+    )
     return Recalled(memories, record(handle, log, read, size_at(log, search.at), search.query))
 
 
 def find(handle: Handle, log: CheckedLog, search: Search) -> list[tuple[Held, Memory]]:
     """The best matches as they stand in this log. It records nothing."""
-    query, k = checked_query(search.query), search.k
-    if type(k) is not int or not 0 < k <= MAX_RESULTS:
-        raise Malformed(f"The number of results must be from 1 to {MAX_RESULTS:,}.")
+    query, k = checked_query(search.query), checked_count(search.k)
     spaces = owners(handle, search.where)
     filters, size = (
         filters_of(log, spaces, search),
@@ -91,6 +107,12 @@ def find(handle: Handle, log: CheckedLog, search: Search) -> list[tuple[Held, Me
                 opened.enter_context(closing(archive.database))
             found += best(archives, "archived")
     return found[:k]
+
+
+def checked_count(k: int) -> int:
+    if type(k) is not int or not 0 < k <= MAX_RESULTS:
+        raise Malformed(f"The number of results must be from 1 to {MAX_RESULTS:,}.")
+    return k
 
 
 def filters_of(log: CheckedLog, spaces: list[str | None], search: Search) -> Filters:

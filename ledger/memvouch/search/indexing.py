@@ -1,11 +1,12 @@
 """What the catalog keeps of a memory for searching."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from memvouch.search.dates import date_terms
 from memvouch.search.english import SAYS_WHEN
-from memvouch.search.words import stems, terms_of, words_of
+from memvouch.search.words import joined_words, stems, words_of
 from memvouch_protocol.blobs import Content
 
 _TITLE, _TAGS = 3, 2  # times that their words count
@@ -18,6 +19,7 @@ _LABEL = re.compile(
 
 class Indexed(NamedTuple):
     terms: list[str]
+    spellings: list[str]  # words that differ from their stems, for a slip to be compared with
     length: int
     speaker: str | None
     asks: bool
@@ -26,11 +28,15 @@ class Indexed(NamedTuple):
 
 def indexed(memory: Content) -> Indexed:
     text = memory.text.strip()
-    title, tags, body = map(terms_of, (memory.title, "\n".join(memory.tags), text))
+    words = [
+        words_of(one) + joined_words(one) for one in (memory.title, "\n".join(memory.tags), text)
+    ]
+    title, tags, body = map(stems, words)
     dated = date_terms(f"{memory.title}\n{text}\n{memory.metadata.get('date', '')}")
     label = None if memory.title else _LABEL.match(text)
     return Indexed(
         terms=[*title * _TITLE, *tags * _TAGS, *body, *dated],
+        spellings=sorted({*chain(*words)} - {*title, *tags, *body}),
         length=len(title) + len(tags) + len(body),
         speaker=next(iter(stems(words_of(label[1]))), None) if label else None,
         asks=("?" in text or "？" in text) if label else text.endswith(("?", "？")),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from memvouch.search import pinyin
+from memvouch.search.english import STOP_WORDS
 from memvouch.search.query import Query, Wanted
 from memvouch.search.synonyms import Phrase
 from memvouch.search.words import is_unspaced, stems
@@ -85,32 +86,25 @@ class Postings:
         ]
         shorter = self._terms(f"term IN ({','.join('?' * len(heads))})", *heads) if heads else []
         worth = _RELATED if is_found else _COMPLETED
-        return {(term,): worth for term in longer[:_MOST_FORMS]} | {(t,): _RELATED for t in shorter}
+        related = dict.fromkeys(stems(shorter), _RELATED) | dict.fromkeys(
+            stems(longer[:_MOST_FORMS]), worth
+        )
+        return {(term,): worth for term, worth in related.items()}
 
     def _misspelt(self, word: str, widely: bool) -> dict[Phrase, float]:
         """A slip is seldom in the first letter, so all terms are tried only as a last resort."""
-        edits = 0 if len(word) < 4 else 1 if len(word) < 6 or widely else 2
+        edits = 0 if len(word) < 4 else 1 if len(word) < 7 or widely else 2
         start, stop = ("", _LAST) if widely else (word[0], word[0] + _LAST)
-        [stem] = stems([word])
         near = "term > ? AND term < ? AND length(term) BETWEEN ? AND ? AND term NOT GLOB '*[0-9]*'"
-        sizes = max(3, len(stem) - edits), len(word) + edits
-        if not edits or not (terms := self._terms(near, start, stop, *sizes)):
+        sizes = max(3, len(word) - edits), len(word) + edits
+        if not edits or not (known := self._terms(near, start, stop, *sizes)):
             return {}
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import extract
 
-        # The index has stems, and the stemmer cannot take a misspelt ending off.
-        tries = {word: edits, stem: min(edits, len(stem) // 3)}
-        tries |= {
-            word[:-cut]: 1 for cut in (1, 2, 3) if len(word) - cut >= 6 and word[:-cut] != stem
-        }
-        found = sorted(
-            (max(distance, 1), term)
-            for typed, most in tries.items()
-            for term, distance, _ in extract(typed, terms, scorer=OSA.distance, score_cutoff=most)
-            if distance < 2 or len(term) > 4
-        )
-        return {(term,): _MISSPELT[int(far) - 1] for far, term in found if far == found[0][0]}
+        found = extract(word, known, scorer=OSA.distance, score_cutoff=edits, limit=_MOST_FORMS)
+        nearest = [term for term, far, _ in found if far == found[0][1] and term not in STOP_WORDS]
+        return {(stem,): _MISSPELT[found[0][1] > 1] for stem in stems(nearest)}
 
     def _spelt_out(self, word: str) -> dict[Phrase, float]:
         pairs = self._terms("term >= ? AND term < ? AND length(term) = 2", "\u3400", "\ua000")

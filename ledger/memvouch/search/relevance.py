@@ -16,7 +16,7 @@ _ANSWERED, _SPOKEN_BEFORE, _SPOKEN_AFTER, _SAID_TWICE = 1.0, 0.5, 0.3, 0.25
 _BESIDE = 0.25  # for sections and notes, from the next one on either side
 _SPEAKER, _SAYS_WHEN, _PHRASE = 1.5, 1.4, 2.0
 _LENGTH_POWER, _USUAL_LENGTH = 0.15, 3  # for the shortest that counts, as a part of the average
-_LEAST_SEEDS, _SEEDS_WITH_NEIGHBOURS = 30, 20
+_LEAST_SEEDS, _SEEDS_WITH_NEIGHBOURS = 24, 12
 
 
 class Match(NamedTuple):
@@ -80,8 +80,11 @@ def _strengths(forms: list[Form], rarities: dict[tuple[str, ...], float]) -> dic
 
 class _Scorer:
     def __init__(self, query: Query, strengths: list[dict[int, float]], average: float) -> None:
-        self._query, self._strengths, self._average = query, strengths, average or 1
-        self._labels = [wanted.label for wanted in query.wanted] or [query.text]
+        self._query, self._average = query, average or 1
+        labels = [wanted.label for wanted in query.wanted] or [query.text]
+        self._strengths = [pair for pair in zip(labels, strengths, strict=True) if pair[1]]
+        self._words: dict[int, dict[str, float]] = {}
+        self._phrases = {wanted.label for wanted in query.wanted if wanted.is_phrase}
         self._terms = {phrase[0] for one in query.wanted if one.word for phrase in one.forms}
         largest = max(strengths, key=len)
         self._totals = dict(largest)
@@ -123,14 +126,24 @@ class _Scorer:
             shares[0] = before[0][0], _ANSWERED if row.speaker else _SPOKEN_BEFORE
         return [share for share in shares if share[0] in self._totals]
 
+    def _words_of(self, number: int) -> dict[str, float]:
+        if (words := self._words.get(number)) is None:
+            words = {label: found[number] for label, found in self._strengths if number in found}
+            self._words[number] = words
+        return words
+
     def _match(self, row: Row) -> Match:
-        own, borrowed, shares = {}, 0.0, self._shares(row)
+        """Each word counts where it is strongest: in the memory, or in a neighbour's share."""
+        own, borrowed = self._words_of(row.number), 0.0
+        lent: dict[str, float] = {}
+        for number, share in self._shares(row):
+            for label, strength in self._words_of(number).items():
+                if strength * share > lent.get(label, 0):
+                    lent[label] = strength * share
         twice = _SAID_TWICE if row.speaker else 0
-        for label, found in zip(self._labels, self._strengths, strict=True):
-            if mine := found.get(row.number, 0.0):
-                own[label] = mine
-            if shares and (theirs := max([found.get(n, 0.0) * share for n, share in shares])):
-                borrowed += theirs - mine + twice * mine if theirs > mine else twice * theirs
+        for label, theirs in lent.items():
+            mine = own.get(label, 0)
+            borrowed += theirs - mine + twice * mine if theirs > mine else twice * theirs
         factors = self._factors(row, own)
         relevance = (sum(own.values()) + borrowed) * math.prod(factors.values())
         return Match(row, relevance, own, borrowed, factors)
@@ -145,7 +158,7 @@ class _Scorer:
             factors["speaker"] = _SPEAKER
         if query.asks_when and row.says_when and row.speaker:
             factors["says when"] = _SAYS_WHEN
-        if any(wanted.is_phrase and wanted.label in own for wanted in query.wanted):
+        if not self._phrases.isdisjoint(own):
             factors["phrase"] = _PHRASE
         return factors
 

@@ -39,11 +39,11 @@ _TABLES = {
         key TEXT NOT NULL, folder TEXT NOT NULL, page TEXT NOT NULL, name TEXT NOT NULL,
         origin INTEGER, time INTEGER, author TEXT, tags TEXT, weight REAL, confidence REAL,
         thread BLOB, place BLOB, length INTEGER, speaker TEXT, asks INTEGER, says_when INTEGER)""",
-    "texts": "CREATE TABLE texts (number INTEGER PRIMARY KEY, text TEXT NOT NULL)",
+    "texts": "CREATE TABLE texts (number INTEGER PRIMARY KEY, text TEXT NOT NULL, spellings TEXT)",
     "words": f"""CREATE VIRTUAL TABLE words USING fts5(
         terms, columnsize=0, tokenize="{TOKENIZER}")""",
     "uses": "CREATE VIRTUAL TABLE uses USING fts5vocab(words, instance)",
-    # Every term that has been indexed, for prefixes and typos. Only an erasure takes any out.
+    # Every term and spelling so far, for prefixes and typos. Only an erasure takes any out.
     "vocabulary": "CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID",
     "totals": "CREATE TABLE totals AS SELECT 0 AS memories, 0 AS length",
     "usage": """CREATE TABLE usage (
@@ -167,8 +167,8 @@ def _remove(connection: sqlite3.Connection, address: bytes, version: int) -> Non
 def _add(connection: sqlite3.Connection, log: CheckedLog, held: Held, blob: Blob) -> None:
     memory, key, change = blob.memory, blob.key, held.change
     page, name = key.partition("#")[0], key.rpartition("/")[2]
-    terms, *traits = indexed(memory)
-    tags = msgspec.json.encode([fold(tag) for tag in memory.tags]).decode()
+    terms, spellings, *traits = indexed(memory)
+    tags = _json([fold(tag) for tag in memory.tags])
     number = connection.execute(
         f"INSERT INTO memories VALUES (NULL{', ?' * 18})",
         (
@@ -178,14 +178,18 @@ def _add(connection: sqlite3.Connection, log: CheckedLog, held: Held, blob: Blob
         ),
     ).lastrowid
     text = f"{memory.title}\n{memory.text}".casefold()
-    connection.execute("INSERT INTO texts VALUES (?, ?)", (number, text))
+    connection.execute("INSERT INTO texts VALUES (?, ?, ?)", (number, text, _json(spellings)))
     connection.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (number, " ".join(terms)))
     connection.execute(
         "INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)",
-        (msgspec.json.encode(set(terms)).decode(),),
+        (_json({*terms, *spellings}),),
     )
     connection.execute("UPDATE totals SET memories = memories + 1, length = length + ?", traits[:1])
     connection.execute("REPLACE INTO stale_pages VALUES (?, ?)", (page, held.version))
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def _position(held: Held, blob: Blob) -> tuple[bytes, bytes]:

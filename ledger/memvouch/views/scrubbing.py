@@ -4,6 +4,7 @@ import time
 from typing import TYPE_CHECKING
 
 from memvouch.log.erasing import note_scrubbed, zero_unlinked
+from memvouch.semantic.table import drop_if_orphaned
 from memvouch.system.files import reporting
 from memvouch.views.database import Database
 from memvouch.views.private_catalog import remove_outdated
@@ -36,9 +37,13 @@ def finish_erasing(handle: "Handle") -> None:
 def _rewrite(database: Database) -> None:
     """Deleted words linger in FTS5's segments, in the gaps of pages, and in the write-ahead log."""
     with database.writing() as connection:
+        drop_if_orphaned(connection)
         connection.execute("INSERT INTO words (words) VALUES ('rebuild')")
         connection.execute("DELETE FROM vocabulary")
-        connection.execute("INSERT INTO vocabulary SELECT DISTINCT term FROM uses")
+        connection.execute(
+            """INSERT INTO vocabulary SELECT term FROM uses
+            UNION SELECT value FROM texts, json_each(spellings)"""
+        )
     with database.reading() as connection:
         connection.execute("VACUUM")
         # SQLite waits for readers, but not for another process's checkpoint.

@@ -35,6 +35,7 @@ PROFILES = {
         inspecting.list_,
         inspecting.history,
         inspecting.why,
+        writing.feedback,
         inspecting.receipt,
     ),
 }

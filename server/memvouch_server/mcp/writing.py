@@ -1,4 +1,4 @@
-"""`remember` and `forget`, and `proposals` for the writes that wait for review."""
+"""`remember`, `forget` and `feedback`, and `proposals` for the writes that wait for review."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -104,6 +104,26 @@ def forget(client: Client, id: Id, based_on: BasedOn = (), owner: Owner = None) 
     """
     written = client.forget(id, based_on=based_on, owner=owner)
     return _outcome(written, "Forgot", "is already forgotten")
+
+
+class Voted(Reply, frozen=True, kw_only=True):
+    id: str
+    entry: int | None
+
+    def details(self) -> list[str]:
+        return []
+
+
+@tool("Rate a memory", effect="writes")
+def feedback(
+    client: Client, id: Id, vote: Literal["useful", "useless", "undo"], owner: Owner = None
+) -> Voted:
+    """Say whether a memory helped, so that later searches rank it higher or lower. Your latest
+    vote on it counts.
+    """
+    worth = client.feedback(id, None if vote == "undo" else vote, owner=owner)
+    note = f"{_quoted(worth.id)} now has weight {worth.weight:.2f} (entry {worth.entry})."
+    return Voted(note=note, id=worth.id, entry=worth.entry)
 
 
 def _outcome(
