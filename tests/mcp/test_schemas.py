@@ -16,7 +16,7 @@ def test_the_profiles_hold_these_tools_and_no_others(memory, serve):
     assert list(core.tools()) == CORE
     assert list(serve(memory).tools()) == [
         *CORE,
-        *("status", "whoami", "list", "history", "why", "receipt"),
+        *("status", "whoami", "list", "history", "why", "feedback", "receipt"),
     ]
     for name in ("why", "approve", "erase", "rollback"):
         assert f"Use one of: {', '.join(CORE)}." in core.refusal(name, id="facts/x")
@@ -35,7 +35,11 @@ def test_every_schema_is_valid_and_has_no_reference_union_or_null(host):
 
 def test_annotations_say_which_tools_change_memory(host):
     hints = {name: tool.annotations for name, tool in host.tools().items()}
-    assert [name for name in hints if not hints[name].read_only_hint] == ["remember", "forget"]
+    assert [name for name in hints if not hints[name].read_only_hint] == [
+        "remember",
+        "forget",
+        "feedback",
+    ]
     assert [name for name in hints if hints[name].destructive_hint] == ["forget"]
     assert {hint.open_world_hint for hint in hints.values()} == {False}
 

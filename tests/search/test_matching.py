@@ -13,7 +13,7 @@ NAMED = [
     ("identifiers", "call fetch_context first", "FetchContext"),
     ("prefixes", "runs on kubernetes", "kube"),
     ("typos", "we chose postgres", "postgers"),
-    ("typos", "runs on kubernetes", "kubrentse"),
+    ("typos", "runs on kubernetes", "kubrenetse"),
     ("typos", "the deployment failed", "dpeloymnet"),
     ("typos", "runs on kubernetes", "cubernetes"),
     ("synonyms", "the database is slow", "db"),
