@@ -1,4 +1,5 @@
 import os
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -6,6 +7,14 @@ import pytest
 
 import memvouch
 from memvouch.system import clock
+
+
+def pytest_configure():
+    """Where there is room, scratch files go in RAM: most of a test's time is otherwise syncs."""
+    if sys.platform == "linux" and "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK):
+        ram = os.statvfs("/dev/shm")
+        if ram.f_bavail * ram.f_frsize > 2**32 and not ram.f_flag & os.ST_NOEXEC:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/dev/shm")
 
 
 @pytest.fixture(autouse=True)
