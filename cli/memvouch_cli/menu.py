@@ -52,6 +52,7 @@ SECTIONS = {
         "quarantine": "writing",
     },
     "Privacy": {
+        "profile": "context",
         "grant": "grants",
         "revoke-grant": "grants",
         "grants": "grants",
@@ -80,6 +81,7 @@ SECTIONS = {
     "Upkeep": {
         "backup": "backups",
         "doctor": "doctor",
+        "bench": "bench",
         "passphrase": "keys",
         "keys": "keys",
         "pin": "pins",
@@ -87,6 +89,7 @@ SECTIONS = {
         "service": "service",
         "hook": "installing",
         "merge-driver": "git",
+        "semantic": "semantic",
         "config": "config",
         "completion": "completion",
     },

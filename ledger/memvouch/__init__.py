@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from memvouch.notices import Notice
     from memvouch.remote.joining import join
     from memvouch.results import Memory
+    from memvouch.semantic.embedder import Embedder
     from memvouch.upkeep import audit
     from memvouch_verifier.receipts import verify
 
@@ -40,6 +41,7 @@ __all__ = [
     "Client",
     "Conflict",
     "Denied",
+    "Embedder",
     "Malformed",
     "Memory",
     "MemvouchError",
@@ -68,6 +70,7 @@ _MODULES = {
     "AsyncClient": "memvouch.asynchronous",
     "Challenges": "memvouch.challenges",
     "Client": "memvouch.client",
+    "Embedder": "memvouch.semantic.embedder",
     "Memory": "memvouch.results",
     "Notice": "memvouch.notices",
     "accept_pin": "memvouch.admin.pinning",

@@ -32,11 +32,13 @@ from memvouch_verifier.trust import trusted_genesis
 if TYPE_CHECKING:
     from memvouch.lineage.index import LineageView, Links
     from memvouch.remote.mirror import Mirror
+    from memvouch.semantic.embedder import Embedder
     from memvouch.views.files import FileView
     from memvouch_verifier.follower import Progress
 
 # Few writers pay for the lineage view, and on a bad day it has little to catch up with.
 _LINEAGE_EVERY = 4096  # entries
+SEMANTIC_CHOICE = "semantic.json"  # in the home, while semantic search is on
 
 
 class Handle:
@@ -52,6 +54,7 @@ class Handle:
     ) -> None:
         self.location = location
         self.home = home
+        self.embedder: Embedder | None = None  # the user's own, in place of the home's model
         self.named_agent = agent_name(agent) if agent else None
         self._passphrase = passphrase
         self._authors: dict[str, Author] = {}
@@ -109,6 +112,10 @@ class Handle:
     @property
     def read_only(self) -> bool:
         return self.store.environment.read_only
+
+    @property
+    def is_semantic(self) -> bool:
+        return self.embedder is not None or (self.home.folder / SEMANTIC_CHOICE).exists()
 
     @cached_property
     def agent(self) -> str:

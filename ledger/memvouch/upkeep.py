@@ -14,6 +14,7 @@ from memvouch.log.replay import audit_live, rebuild_state
 from memvouch.log.source import despite_erasures
 from memvouch.memory.history import digest
 from memvouch.results import Exported, Replayed, Status
+from memvouch.semantic.table import drop_if_orphaned
 from memvouch.system.files import expand
 from memvouch.views.index_page import folder_counts
 from memvouch_protocol.errors import Malformed
@@ -113,8 +114,8 @@ def audit(
 def replay(handle: Handle, progress: Progress | None) -> Replayed:
     despite_erasures(handle.log, lambda log: rebuild_state(log, progress))
     handle.catalog.clear()
-    with handle.catalog.current(progress):
-        pass
+    with handle.catalog.current(progress), handle.catalog.database.writing() as connection:
+        drop_if_orphaned(connection)
     handle.lineage.clear()
     handle.links(progress)
     edited = handle.files.refresh(progress, everything=True)

@@ -31,7 +31,12 @@ def rank(
     without: frozenset[Feature] = frozenset(),
 ) -> list[Ranked]:
     query = parse(text, synonyms_in([handle.home.folder, handle.location.folder]), without)
-    found = _contenders(matches(catalogs, query, filters, k), k)
+    found = matches(catalogs, query, filters, k)
+    if query.wanted and handle.is_semantic:
+        from memvouch.semantic.fusion import with_meaning
+
+        found = with_meaning(handle, catalogs, text, filters, k, found)
+    found = _contenders(found, k)
     if found and handle.catalog not in catalogs:
         with handle.catalog.current():  # for the uses and votes
             pass
