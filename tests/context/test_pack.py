@@ -2,6 +2,7 @@ import pytest
 
 import memvouch
 from memvouch import Malformed
+from memvouch.context import choosing
 from memvouch.context.shelves import Shelves
 from support.cli import answer, cli
 
@@ -140,6 +141,22 @@ def test_the_most_useful_go_by_votes_and_weight_and_few_are_read(
     useful = sections(memory.context())[USEFUL]
     assert useful[:3] == ["facts/proven", "facts/heavy", "facts/plain"]
     assert len(useful) == len(read) == 10
+
+
+def test_the_index_is_asked_no_more_of_a_larger_ledger(memory, store, monkeypatch):
+    monkeypatch.setattr(choosing, "_POOL", 1)
+
+    def steps_after(numbers):
+        store(memory, {f"{name}/p#{n}": "Word." for n in numbers for name in ("facts", "worklog")})
+        steps = []
+        with memory._handle.catalog.current() as (connection, _):
+            connection.set_progress_handler(lambda: steps.append(1), 1)
+            memory.context(peek=True)
+            connection.set_progress_handler(None, 1)
+        return len(steps)
+
+    small = steps_after(range(20))
+    assert 0 < steps_after(range(20, 120)) < 1.05 * small
 
 
 def test_a_granted_space_cannot_put_a_pack_over_its_budget(ledger, memory, operator, sections):

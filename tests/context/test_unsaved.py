@@ -52,7 +52,7 @@ def test_statements_that_no_memory_makes_are_listed_with_their_lines(memory, sto
 
 def test_a_memory_past_its_lifetime_saves_nothing(memory, wait):
     memory.remember("Ada owns billing.", id="daily/note")
-    assert memory.unsaved("Ada owns billing.").missing == []
+    assert memory.unsaved("\x1b[32mUser:\x1b[0m Ada owns billing.").missing == []
     wait(days=7)
     assert len(memory.unsaved("Ada owns billing.").missing) == 1
     with pytest.raises(Malformed):
@@ -69,6 +69,7 @@ def test_the_gate_fails_above_its_number_and_bad_input_is_refused(ledger, tmp_pa
     for encoding in ("utf-16", "utf-16-le"):
         file.write_bytes("Ada owns billing.".encode(encoding))
         assert "UTF-8" in refusal("context", "--audit", file)["hint"]
+    assert "empty" in refusal("context", "--audit", "-", stdin=b"\n")["message"]
     assert refusal("context", "--audit", "absent")["code"] == "not_found"
     cli("context", "--gate", 1, status=2)
     cli("context", "topic", "--audit", file, status=2)

@@ -15,10 +15,8 @@ from memvouch_protocol.rules.review import DAY_MS
 
 Space = str | None
 
-# It steps from one name to the next along the index, where DISTINCT would visit every row.
-_FOLDERS = f"""WITH RECURSIVE names(name) AS (SELECT min(folder) FROM memories
-    UNION ALL SELECT (SELECT min(folder) FROM memories WHERE folder > name) FROM names
-    WHERE name IS NOT NULL LIMIT {MAX_POLICY_FOLDERS}) SELECT name FROM names WHERE name NOT NULL"""
+# From one name to the next along the index, where DISTINCT would visit every row.
+_NEXT_FOLDER = "SELECT folder FROM memories WHERE folder > ? ORDER BY folder LIMIT 1"
 _WHOLE = "SELECT number FROM memories WHERE folder = :name ORDER BY page, key != page, place"
 _NEWEST = "SELECT number FROM memories WHERE folder = :name ORDER BY version DESC LIMIT :count"
 # The pages that begin with a key lie together in their index, and "0" comes just after "/".
@@ -47,7 +45,11 @@ class Shelves:
         names = set(self.policy.folders)
         for space in self.spaces:
             with self._handle.catalog_of(space).current() as (connection, _):
-                names.update(name for (name,) in connection.execute(_FOLDERS))
+                found = ("",)
+                for _ in range(MAX_POLICY_FOLDERS):
+                    if (found := connection.execute(_NEXT_FOLDER, found).fetchone()) is None:
+                        break
+                    names.update(found)
         return names
 
     def whole(self, folder: str, spaces: Iterable[Space]) -> list[Row]:

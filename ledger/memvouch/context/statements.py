@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+_UNSEEN = re.compile(r"\ufeff|\x1b\[[0-9;]*m")  # a byte-order mark, or a terminal's colour
 _FENCE = re.compile(r"\s*(```|~~~)[^`]*$")
 _NOT_PROSE = re.compile(r"#{1,6}\s|</?memory\b[^<>]*>$")
 _SPEAKER = r"(?:user|human|assistant|ai|agent|system|claude|codex|cursor|gemini|用户|助手)"
@@ -21,7 +22,7 @@ class Statement(NamedTuple):
 
 def statements(text: str) -> Iterator[Statement]:
     """Each sentence, with the line that it begins on. Code and headings state nothing."""
-    for number, paragraph in _paragraphs(re.split(r"\r\n?|\n", text.lstrip("\ufeff"))):
+    for number, paragraph in _paragraphs(re.split(r"\r\n?|\n", _UNSEEN.sub("", text))):
         start = 0
         for end in (*(found.end() for found in _END.finditer(paragraph)), len(paragraph)):
             sentence, start = paragraph[start:end], end

@@ -40,6 +40,8 @@ def unsaved(handle: Handle, text: str, progress: Progress | None) -> Unsaved:
     """It gives no memory's text, so it logs no read."""
     if not isinstance(text, str) or len(text.encode(errors="replace")) > MAX_AUDITED_BYTES:
         raise Malformed(f"Give a text of at most {MAX_AUDITED_BYTES:,} bytes.", "Do it in parts.")
+    if not text.strip():  # as a failed export leaves it, which must not pass a gate
+        raise Malformed("The text is empty.", "Give the text that is to be compacted.")
     if "\0" in text:
         raise Malformed("The text holds NUL characters.", "Save it as UTF-8 text.")
     log = handle.log()
