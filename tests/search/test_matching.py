@@ -124,3 +124,22 @@ def test_any_text_is_found_by_itself_and_makes_only_plain_terms(memory):
         assert not [term for term in terms_of(text) if not term or set(term) & set('" ')]
         memory.remember(text, id=f"facts/{number}", private=True)
         assert f"facts/{number}" in [m.id for m in memory.recall(text, k=99, peek=True).memories]
+
+
+def test_a_forgotten_slip_does_not_shadow_the_word(shelf, found, memory):
+    shelf("We run memcached.", "memcahced")
+    assert found("memcahced") == "b"
+    memory.forget("facts/b")
+    assert found("memcahced") == "a"
+
+
+def test_a_name_or_an_acronym_is_no_stop_word(shelf, found):
+    shelf("The US region.", "The EU region.", "Will owns billing.", "Ada owns search.")
+    assert (found("US region")[0], found("what does Will own")[0]) == ("a", "c")
+
+
+def test_pinyin_tries_each_dead_end_once(monkeypatch):
+    asked, chars = [], "一义以已意"
+    monkeypatch.setattr(pinyin, "_readings", lambda char: asked.append(char) or ["yi"])
+    assert pinyin.spellings("y" * 8 + "v", [a + b for a in chars for b in chars]) == []
+    assert len(asked) < 100

@@ -199,3 +199,28 @@ def test_the_commands(ledger, shelf, monkeypatch):
     assert cli("recall", "--grep", "PLAN").out.startswith("facts/a:1: the plan\n")
     for wrong in (["feedback", "facts/a"], ["recall", "x", "--grep", "--explain"]):
         assert refusal(*wrong, status=2)["code"] == "malformed"
+
+
+@pytest.mark.parametrize("merit", ["short", "weight", "vote"])
+def test_a_crowd_of_newer_matches_does_not_hide_the_best(memory, found, merit):
+    text = "Deploy went out, and then we had a long look at the graphs."
+    memory.remember(
+        "Deploy freeze." if merit == "short" else text, id="facts/x", weight=1 + (merit == "weight")
+    )
+    if merit == "vote":
+        memory.feedback("facts/x", "useful")
+    batch = memory.batch()
+    for number in range(60):
+        batch.remember(text, id=f"facts/page#{number}")
+    batch.commit()
+    assert found("deploy")[0] == "x"
+
+
+def test_a_note_with_a_heading_or_a_url_is_no_question_in_a_dialogue(shelf, found):
+    shelf("Gotcha: why? Paging.", "Cats.", "Ann: open /list?page=1 there", "Dogs.", together=True)
+    assert (found("gotcha"), found("list")) == ("a", "c")
+
+
+def test_grep_cuts_around_the_match_though_folding_moves_it(memory):
+    memory.remember("ß" * 600 + " PINHEAD " + "y " * 400)
+    assert "PINHEAD" in memory.grep("pinhead").memories[0].text

@@ -1,6 +1,7 @@
 """`recall --grep`: the lines that hold some text exactly, whatever its letter case."""
 
-from itertools import islice
+from bisect import bisect_right
+from itertools import accumulate, islice
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -73,6 +74,8 @@ def _excerpt(log: CheckedLog, held: Held, wanted: str) -> tuple[Held, Excerpt, b
 def _around(line: str, wanted: str) -> str:
     if len(line) <= MAX_GREP_LINE_CHARS:
         return line
-    start = max(line.casefold().index(wanted) - MAX_GREP_LINE_CHARS // 4, 0)
+    # Folding may lengthen a character, so the place is counted back into the line as it was.
+    ends = [*accumulate(len(char.casefold()) for char in line)]
+    start = max(bisect_right(ends, line.casefold().index(wanted)) - MAX_GREP_LINE_CHARS // 4, 0)
     stop = start + MAX_GREP_LINE_CHARS
     return "..." * (start > 0) + line[start:stop] + "..." * (stop < len(line))

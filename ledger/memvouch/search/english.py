@@ -10,6 +10,13 @@ STOP_WORDS = frozenset({
     "ve", "was", "we", "were", "what", "when", "where", "which", "who", "whom", "whose", "why",
     "will", "with", "would", "you", "your",
 })
+# A note that opens with one of these and a colon is not somebody speaking.
+HEADINGS = frozenset({
+    "bug", "caution", "context", "convention", "decision", "done", "error", "example", "fact",
+    "fix", "fixme", "goal", "gotcha", "idea", "important", "issue", "lesson", "nb", "next", "note",
+    "pitfall", "plan", "preference", "problem", "reason", "reminder", "result", "rule", "solution",
+    "status", "step", "summary", "task", "tip", "todo", "update", "warning", "workaround",
+})
 # fmt: on
 
 # Forms that no suffix rule finds. Those that are also common words of their own are left out.

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from memvouch.search.dates import date_terms
-from memvouch.search.english import SAYS_WHEN
+from memvouch.search.english import HEADINGS, SAYS_WHEN
 from memvouch.search.words import joined_words, stems, words_of
 from memvouch_protocol.blobs import Content
 
@@ -34,11 +34,12 @@ def indexed(memory: Content) -> Indexed:
     title, tags, body = map(stems, words)
     dated = date_terms(f"{memory.title}\n{text}\n{memory.metadata.get('date', '')}")
     label = None if memory.title else _LABEL.match(text)
+    label = None if label is None or label[1].lower() in HEADINGS else label
     return Indexed(
         terms=[*title * _TITLE, *tags * _TAGS, *body, *dated],
         spellings=sorted({*chain(*words)} - {*title, *tags, *body}),
         length=len(title) + len(tags) + len(body),
         speaker=next(iter(stems(words_of(label[1]))), None) if label else None,
-        asks=("?" in text or "？" in text) if label else text.endswith(("?", "？")),
+        asks=bool(re.search(r"\?(?!\w)|？", text)) if label else text.endswith(("?", "？")),
         says_when=label is not None and re.search(SAYS_WHEN, text, re.IGNORECASE) is not None,
     )

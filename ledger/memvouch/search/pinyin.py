@@ -1,7 +1,7 @@
 """Chinese words typed as pinyin, in full or by initials. It needs the `pinyin` extra."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache
 from importlib.util import find_spec
 
@@ -20,13 +20,15 @@ def spellings(typed: str, pairs: Collection[str]) -> list[Phrase]:
     for pair in pairs:
         following[pair[0]].append(pair[1])
 
-    def chains(char: str, rest: str, by_initials: bool) -> Iterator[Phrase]:
+    @cache  # or dead ends would be tried again by every way that leads to them
+    def chains(char: str, rest: str, by_initials: bool) -> list[Phrase]:
         readings = {one[0] if by_initials else one for one in _readings(char)}
-        for left in {rest.removeprefix(one) for one in readings if rest.startswith(one)}:
-            if not left:
-                yield ()
+        found: list[Phrase] = []
+        for left in sorted({rest.removeprefix(one) for one in readings if rest.startswith(one)}):
+            found += [] if left else [()]
             for after in following.get(char, ()) if left else ():
-                yield from ((char + after, *chain) for chain in chains(after, left, by_initials))
+                found += ((char + after, *chain) for chain in chains(after, left, by_initials))
+        return found[:_MOST]
 
     for by_initials in (False, True) if len(typed) <= _LONGEST else ():
         found = (chain for char in following for chain in chains(char, typed, by_initials) if chain)

@@ -38,7 +38,9 @@ class Postings:
         if word is not None and word.isalpha() and not is_unspaced(word):
             forms = {} if "pinyin" in without or widely else self._spelt_out(word)
             forms = forms or ({} if "typos" in without else self._misspelt(word, widely))
-            self.forms[position] = [*self._counted(forms)]
+            found = [*self._counted(forms)]  # the vocabulary also has words that are gone
+            best = max((form.worth for form in found), default=0)
+            self.forms[position] = [form for form in found if form.worth == best]
 
     def _forms(self, wanted: Wanted) -> Iterator[Form]:
         found = [*self._counted(wanted.forms)]
@@ -103,8 +105,12 @@ class Postings:
         from rapidfuzz.process import extract
 
         found = extract(word, known, scorer=OSA.distance, score_cutoff=edits, limit=_MOST_FORMS)
-        nearest = [term for term, far, _ in found if far == found[0][1] and term not in STOP_WORDS]
-        return {(stem,): _MISSPELT[found[0][1] > 1] for stem in stems(nearest)}
+        worths = {
+            term: _MISSPELT[far > 1] for term, far, _ in found[::-1] if term not in STOP_WORDS
+        }
+        return {
+            (stem,): worth for stem, worth in zip(stems([*worths]), worths.values(), strict=True)
+        }
 
     def _spelt_out(self, word: str) -> dict[Phrase, float]:
         pairs = self._terms("term >= ? AND term < ? AND length(term) = 2", "\u3400", "\ua000")

@@ -32,6 +32,7 @@ FEATURES: tuple[Feature, ...] = get_args(Feature)
 
 _SYNONYM = 0.6  # of what the word itself would score
 _QUOTED = r'["“「]([^"“”「」]{1,200})["”」]'
+_NAME = r"\b[A-Z]{2,5}\b|(?<=[a-z,] )[A-Z][a-z]{1,4}\b"  # so that US and Will are not dropped
 _LONGEST_SYNONYM, _MOST_PHRASES = 6, 8
 
 
@@ -56,7 +57,11 @@ def parse(text: str, synonyms: Synonyms, without: frozenset[Feature] = frozenset
     words = words_of(text)
     halves = {word[1] for word in words if len(word) == 2 and is_unspaced(word)}
     whole = [word for word in dict.fromkeys(words) if word not in halves]
-    telling = [word for word in whole if word not in STOP_WORDS or "stop words" in without]
+    names = (
+        set() if text.isupper() or text.istitle() else {*map(str.lower, re.findall(_NAME, text))}
+    )
+    dropped = set() if "stop words" in without else STOP_WORDS - names
+    telling = [word for word in whole if word not in dropped]
     chosen = (telling or whole)[:MAX_QUERY_TERMS]
     by_stem = {
         stem: Wanted(word, {(stem,): 1.0}, word if telling else None)

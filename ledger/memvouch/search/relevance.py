@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memvouch.search.postings import Form, Postings
 from memvouch.search.query import Query
-from memvouch.search.rows import Filters, Row, holding, rows_of
+from memvouch.search.rows import Filters, Row, holding, promoted, rows_of, shortest_notes
 from memvouch.views.catalog import Catalog
 
 # The shares of a neighbour's words. Dialogue leans on what was just said, above all on a question.
@@ -17,6 +17,7 @@ _BESIDE = 0.25  # for sections and notes, from the next one on either side
 _SPEAKER, _SAYS_WHEN, _PHRASE = 1.5, 1.4, 2.0
 _LENGTH_POWER, _USUAL_LENGTH = 0.15, 3  # for the shortest that counts, as a part of the average
 _LEAST_SEEDS, _SEEDS_WITH_NEIGHBOURS = 24, 12
+_NEAR_MISSES, _WITHIN_REACH = 400, 0.7
 
 
 class Match(NamedTuple):
@@ -96,16 +97,38 @@ class _Scorer:
         ranked = sorted(self._totals, reverse=True)  # so that among equals the newer comes first
         ranked.sort(key=self._totals.__getitem__, reverse=True)
         rows: list[Row] = []
-        wanted = step = max(_LEAST_SEEDS, 2 * k)
-        while len(rows) < wanted and ranked:
-            rows += rows_of(connection, ranked[:step], filters)
-            ranked, step = ranked[step:], 4 * step
-        rows = rows[:wanted]
+        rest, wanted = ranked, max(_LEAST_SEEDS, 2 * k)
+        step = wanted
+        while len(rows) < wanted and rest:
+            rows += rows_of(connection, rest[:step], filters)
+            rest, step = rest[step:], 4 * step
+        if rest or len(rows) > wanted:
+            del rows[wanted:]
+            rows += self._overtakers(connection, ranked, rows, filters, k)
         if "neighbours" not in self._query.without:
             beside = {n for row in rows[:_SEEDS_WITH_NEIGHBOURS] for n in self._brought_by(row)}
             if beside := beside - {row.number for row in rows}:
                 rows += rows_of(connection, sorted(beside), filters)
         return [*map(self._match, rows)]
+
+    def _overtakers(
+        self,
+        connection: sqlite3.Connection,
+        ranked: list[int],
+        seeds: list[Row],
+        filters: Filters,
+        k: int,
+    ) -> list[Row]:
+        """Near misses that may yet win, by being short or by their weight or votes."""
+        least, taken = (
+            _WITHIN_REACH * self._totals[seeds[k - 1].number],
+            {row.number for row in seeds},
+        )
+        close = [n for n in ranked[:_NEAR_MISSES] if self._totals[n] >= least and n not in taken]
+        favoured = [n for n in promoted(connection) if self._totals.get(n, 0) >= least]
+        favoured.sort(key=self._totals.__getitem__, reverse=True)
+        chosen = {*shortest_notes(connection, close, k), *favoured[: len(seeds)]} - taken
+        return rows_of(connection, sorted(chosen), filters) if chosen else []
 
     def _brought_by(self, row: Row) -> list[int]:
         """A neighbour with no word of the query comes only as the answer to a question."""

@@ -73,3 +73,17 @@ def holding(connection: sqlite3.Connection, text: str) -> list[int]:
     """The memories with exactly these characters, whatever their case."""
     query = "SELECT number FROM texts WHERE instr(text, ?)"
     return [number for (number,) in connection.execute(query, (text.casefold(),))]
+
+
+def shortest_notes(connection: sqlite3.Connection, numbers: list[int], count: int) -> list[int]:
+    query = """SELECT number FROM json_each(?) CROSS JOIN memories ON number = value
+        WHERE speaker IS NULL ORDER BY length, version DESC LIMIT ?"""
+    rows = connection.execute(query, (msgspec.json.encode(numbers).decode(), count))
+    return [number for (number,) in rows]
+
+
+def promoted(connection: sqlite3.Connection) -> list[int]:
+    """The memories that were given more than the usual weight, or were found useful."""
+    query = """SELECT json_group_array(number) FROM (SELECT number FROM memories WHERE weight > 1
+        UNION SELECT number FROM votes CROSS JOIN memories USING (address) WHERE vote = '+')"""
+    return msgspec.json.decode(connection.execute(query).fetchone()[0], type=list[int])

@@ -59,6 +59,7 @@ _INDEXES = (
     "CREATE INDEX by_name ON memories (name)",
     "CREATE INDEX by_folder ON memories (folder, version)",
     "CREATE INDEX by_thread ON memories (thread, place, asks)",
+    "CREATE INDEX heavy ON memories (weight) WHERE weight > 1",
     "CREATE INDEX by_time ON memories (time)",
 )
 
