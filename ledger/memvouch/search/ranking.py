@@ -14,6 +14,7 @@ from memvouch.views.catalog import Catalog
 
 # Utility scales relevance between this and 1, so a match that is 1.54 times as good always wins.
 _RELEVANCE_SHARE = 0.65
+_FOR_MEANING = 60  # meaning can lift a match from far down, so more are scored by their words
 
 
 class Ranked(NamedTuple):
@@ -31,11 +32,13 @@ def rank(
     without: frozenset[Feature] = frozenset(),
 ) -> list[Ranked]:
     query = parse(text, synonyms_in([handle.home.folder, handle.location.folder]), without)
-    found = matches(catalogs, query, filters, k)
     if query.wanted and handle.is_semantic:
         from memvouch.semantic.fusion import with_meaning
 
+        found = matches(catalogs, query, filters, max(k, _FOR_MEANING))
         found = with_meaning(handle, catalogs, text, filters, k, found)
+    else:
+        found = matches(catalogs, query, filters, k)
     found = _contenders(found, k)
     if found and handle.catalog not in catalogs:
         with handle.catalog.current():  # for the uses and votes

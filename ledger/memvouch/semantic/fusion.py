@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MEANING, RERANK = "(meaning)", "rerank"  # in an explanation; no word of a query has brackets
 _MEANING_SHARE = 0.4  # what the nearest memory gains, as a part of the best match by words
 _CLEARLY_NEAR = 0.2  # of the way from the floor to 1. If none is so near, none gains in full
-_RERANK_SHARE = 1.0  # what the reranker's favourite gains, as a part of the best match
+_RERANK_SHARE = 0.5  # what the reranker's favourite gains, as a part of the best match
 _LEAST_NEAREST = 30
 
 
