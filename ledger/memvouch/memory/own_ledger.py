@@ -35,7 +35,7 @@ def from_own_ledger(
     )
     try:
         with closing(Handle(location, handle.home, None, "", None)) as own:
-            log = own.log()
+            own.embedder, log = handle.embedder, own.log()
             found = find(own, log, asked) if own.ledger != handle.ledger else []
     except MemvouchError as error:
         notify(f"Your own ledger was not searched. {error.message}")

@@ -91,7 +91,7 @@ def catch_up(
             progress(done, len(lacking))
     if spent and isinstance(catalog, PrivateCatalog):
         with catalog.current() as (connection, _):
-            catalog._save(connection)
+            catalog.save(connection)
     return done, len(lacking) - done
 
 

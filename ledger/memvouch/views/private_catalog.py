@@ -41,7 +41,7 @@ class PrivateCatalog(Catalog):
                 self._name = name
         with super().current(progress) as (connection, log):
             if self._unsaved >= _WORTH_SAVING:
-                self._save(connection)
+                self.save(connection)
             yield connection, log
 
     def _catch_up(
@@ -67,7 +67,7 @@ class PrivateCatalog(Catalog):
             return None
         return self._checker.space_keys(self.owner).unseal_view(sealed)
 
-    def _save(self, connection: sqlite3.Connection) -> None:
+    def save(self, connection: sqlite3.Connection) -> None:
         self._unsaved = 0
         sealed = self._checker.space_keys(self.owner).seal_view(connection.serialize())
         file = self._views / _FOLDER / self._name
