@@ -23,6 +23,8 @@ SECTIONS = {
         "rename": "writing",
         "import": "importing",
         "sync": "sync",
+        "now": "work",
+        "worklog": "work",
     },
     "Getting started": {
         "demo": "demo",

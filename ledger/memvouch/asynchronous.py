@@ -22,6 +22,7 @@ from memvouch.memory.batch import Batch
 from memvouch.policy.editing import PolicyEditor
 from memvouch.results import LogEntry
 from memvouch.review.queue import Review
+from memvouch.work.now import Now
 from memvouch_protocol.errors import Unavailable
 
 P = ParamSpec("P")
@@ -188,6 +189,13 @@ class AsyncReview(_Twin[Review]):
     rebase = _awaited(Review.rebase)
 
 
+class AsyncNow(_Twin[Now]):
+    add = _awaited(Now.add)
+    update = _awaited(Now.update)
+    done = _awaited(Now.done)
+    list = _awaited(Now.list)
+
+
 class AsyncClient(_Twin[Client]):
     """From `open_async`. It has every call of `Client`, and that client itself as `blocking`."""
 
@@ -248,6 +256,7 @@ class AsyncClient(_Twin[Client]):
     similar = _awaited(Client.similar)
     bench = _awaited(Client.bench)
     scan = _awaited(Client.scan)
+    worklog = _awaited(Client.worklog)
 
     history = _awaited(Client.history)
     log = _iterated(Client.log)
@@ -273,6 +282,7 @@ class AsyncClient(_Twin[Client]):
     tokens = _Part(AsyncTokens)
     policy = _Part(AsyncPolicyEditor)
     review = _Part(AsyncReview)
+    now = _Part(AsyncNow)
 
 
 class Opening:

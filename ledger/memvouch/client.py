@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from memvouch.review.queue import Review
     from memvouch.semantic.embedder import Embedder
     from memvouch.sync.results import Synced
+    from memvouch.work.now import Now
     from memvouch_verifier.follower import Audit, Progress
 
 StrPath = str | os.PathLike[str]
@@ -424,6 +425,20 @@ class Client:
 
         trial = Trial(k, sample, seed, gate or {}, ablate, timing, progress)
         return bench(self._handle, file, trial)
+
+    # Work in flight
+
+    @property
+    def now(self) -> "Now":
+        from memvouch.work.now import Now
+
+        return Now(self._handle)
+
+    def worklog(self, text: str, *, based_on: Reads = ()) -> results.Written:
+        """Add a timed entry to today's worklog. A correction is another entry."""
+        from memvouch.work.worklog import logging
+
+        return self._write(logging(self._handle, text), based_on)
 
     # Looking back
 

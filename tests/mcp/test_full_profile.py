@@ -55,7 +55,17 @@ def test_a_tool_that_logs_no_read_gives_no_text_no_path_and_no_frame(host, memor
     memory.remember("Zanzibar.", id="decisions#x")
     calls = {"history": {"id": "facts/x"}, "why": {"id": "facts/x"}, "receipt": {"entry": entry}}
     calls["feedback"] = {"id": "facts/x", "vote": "useful"}
-    for tool in host.tools().keys() - {"context", "recall", "get", "remember", "forget"}:
+    calls["now_add"] = calls["worklog"] = {"text": "Zanzibar."}
+    calls["now_update"] = {"name": memory.now.add("A.").id, "text": "Zanzibar."}
+    calls["now_done"] = {"name": memory.now.add("Zanzibar!").id}
+    for tool in host.tools().keys() - {
+        "context",
+        "recall",
+        "get",
+        "remember",
+        "forget",
+        "now_list",
+    }:
         shown = host.result(tool, **calls.get(tool, {}))
         assert not shown.is_error
         for hidden in ("Zanzibar", "blobs", "<memory", "</memory", ledger.name, home.name):

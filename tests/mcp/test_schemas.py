@@ -17,6 +17,7 @@ def test_the_profiles_hold_these_tools_and_no_others(memory, serve):
     assert list(serve(memory).tools()) == [
         *CORE,
         *("status", "whoami", "list", "history", "why", "feedback", "receipt"),
+        *("now_list", "now_add", "now_update", "now_done", "worklog"),
     ]
     for name in ("why", "approve", "erase", "rollback"):
         assert f"Use one of: {', '.join(CORE)}." in core.refusal(name, id="facts/x")
@@ -39,6 +40,7 @@ def test_annotations_say_which_tools_change_memory(host):
         "remember",
         "forget",
         "feedback",
+        *("now_add", "now_update", "now_done", "worklog"),
     ]
     assert [name for name in hints if hints[name].destructive_hint] == ["forget"]
     assert {hint.open_world_hint for hint in hints.values()} == {False}

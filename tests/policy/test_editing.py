@@ -25,7 +25,7 @@ def test_the_default_policy_is_the_documented_one(memory):
         "boundaries": ({"private": True}, "always"),
         "daily": ({"lifetime_days": 7}, "request"),
         "branches": ({}, "request"),
-        "now": ({"one_line": True, "max_chars": 200}, "always"),
+        "now": ({"one_line": True, "max_chars": 200, "closes_into": "worklog"}, "always"),
         **dict.fromkeys(["worklog", "conversation"], ({"append_only": True}, "request")),
     }
 

@@ -25,7 +25,7 @@ def default_policy(review: bool = True) -> Policy:
         "boundaries": own,
         "daily": replace(passing, lifetime_days=7),
         "branches": passing,
-        "now": replace(always, git=False, one_line=True, max_chars=200),
+        "now": replace(always, git=False, one_line=True, max_chars=200, closes_into="worklog"),
         "worklog": replace(passing, append_only=True),
         "conversation": replace(passing, append_only=True),
     }

@@ -62,6 +62,7 @@ def _check_shape(state: State, change: Change, changes: Sequence[Change], after:
         if not any((c.owner, c.folder, c.prev, c.status) == closing for c in changes):
             raise Denied(
                 f"A memory leaves {name} only together with a new one in {folder.closes_into}.",
+                "Make both changes in one batch. For a line of now, use `memvouch now done NAME`.",
                 check="F5",
             )
     if folder.capacity is not None:

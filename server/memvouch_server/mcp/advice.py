@@ -14,12 +14,14 @@ _RETRY_GROUNDED = (
 _BY_CHECK = {
     "F3": "Only a person can change that. Tell the user.",
     "F4": "To add a line or a correction, call remember with append=true.",
+    "F5": "Close a line of now with now_done. Without that tool, or elsewhere, tell the user.",
     "F7": _RETRY_GROUNDED,
     "F8": _RETRY_GROUNDED,
 }
 # The first pattern that matches the library's hint replaces all of it.
 _BY_HINT = [
     (r"`memvouch list`", "recall finds memories by their words, and gives their ids."),
+    (r"`memvouch now list`", "now_list shows the lines."),
     (r"`list` shows", "Give some words to look for."),
     (r"`memvouch log`", "Use an entry number or a version from an earlier reply."),
     (r"`memvouch review`", "Call proposals with no number to see yours."),

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from memvouch import Client, Denied, Malformed, MemvouchError, NotFound, Unavailable
 from memvouch.results import AgentInfo
-from memvouch_server.mcp import inspecting, notices, reading, writing
+from memvouch_server.mcp import inspecting, notices, reading, work, writing
 from memvouch_server.mcp.advice import explained, presentable
 from memvouch_server.mcp.schemas import read_arguments
 from memvouch_server.mcp.tool import Reply, Tool
@@ -37,6 +37,11 @@ PROFILES = {
         inspecting.why,
         writing.feedback,
         inspecting.receipt,
+        work.now_list,
+        work.now_add,
+        work.now_update,
+        work.now_done,
+        work.worklog,
     ),
 }
 

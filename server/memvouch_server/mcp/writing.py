@@ -94,7 +94,7 @@ def remember(
         with suppress(MemvouchError):  # the write stands, whatever becomes of this advice
             near = client.similar(text, but=written.id)
             similar = [Likeness(one.id, one.differs) for one in near[:_MOST_NAMED]]
-    return _outcome(written, "Remembered", "already says so", similar)
+    return outcome_of(written, "Remembered", "already says so", similar)
 
 
 @tool("Forget a memory", effect="removes")
@@ -103,7 +103,7 @@ def forget(client: Client, id: Id, based_on: BasedOn = (), owner: Owner = None) 
     it. To correct one instead, call remember with its id.
     """
     written = client.forget(id, based_on=based_on, owner=owner)
-    return _outcome(written, "Forgot", "is already forgotten")
+    return outcome_of(written, "Forgot", "is already forgotten")
 
 
 class Voted(Reply, frozen=True, kw_only=True):
@@ -126,7 +126,7 @@ def feedback(
     return Voted(note=note, id=worth.id, entry=worth.entry)
 
 
-def _outcome(
+def outcome_of(
     written: Written, done: str, needless: str, similar: Sequence[Likeness] = ()
 ) -> Outcome:
     name, entry = _quoted(written.id), written.entry
