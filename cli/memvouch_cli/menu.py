@@ -81,6 +81,8 @@ SECTIONS = {
         "audit": "audits",
     },
     "Upkeep": {
+        "maintain": "tidying",
+        "promote": "tidying",
         "backup": "backups",
         "doctor": "doctor",
         "bench": "bench",

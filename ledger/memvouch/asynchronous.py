@@ -255,6 +255,10 @@ class AsyncClient(_Twin[Client]):
     sync = _awaited(Client.sync)
     similar = _awaited(Client.similar)
     bench = _awaited(Client.bench)
+    maintain = _awaited(Client.maintain)
+    capacity = _awaited(Client.capacity)
+    suggested_rules = _awaited(Client.suggested_rules)
+    promote = _awaited(Client.promote)
     scan = _awaited(Client.scan)
     worklog = _awaited(Client.worklog)
 

@@ -41,6 +41,8 @@ if TYPE_CHECKING:
     from memvouch.review.queue import Review
     from memvouch.semantic.embedder import Embedder
     from memvouch.sync.results import Synced
+    from memvouch.tidying.reports import Capacity, Rule
+    from memvouch.tidying.results import Maintained
     from memvouch.work.now import Now
     from memvouch_verifier.follower import Audit, Progress
 
@@ -425,6 +427,46 @@ class Client:
 
         trial = Trial(k, sample, seed, gate or {}, ablate, timing, progress)
         return bench(self._handle, file, trial)
+
+    def maintain(
+        self,
+        *,
+        apply: bool = False,
+        merge: tuple[str, str] | None = None,
+        private: bool | None = None,
+    ) -> "Maintained":
+        """Plan to expire, archive and merge memories and, with `apply`, do it.
+
+        With `merge`, only the second of those two ids is merged into the first.
+        """
+        from memvouch.tidying.maintain import maintain
+
+        return maintain(self._handle, merge, private, apply=apply)
+
+    def capacity(self, *, private: bool | None = None) -> "Capacity":
+        """How much memory there is, and what is used least and most."""
+        from memvouch.tidying.reports import capacity
+
+        return capacity(self._handle, private)
+
+    def suggested_rules(self, *, private: bool | None = None) -> "builtins.list[Rule]":
+        """The pitfalls that have come up three times."""
+        from memvouch.tidying.reports import suggested_rules
+
+        return suggested_rules(self._handle, private)
+
+    def promote(
+        self,
+        id: str,
+        *,
+        to: str | None = None,
+        owner: str | None = None,
+        private: bool | None = None,
+    ) -> results.Written:
+        """Move a memory that would expire to a lasting folder: by default, `facts`."""
+        from memvouch.tidying.promote import promoting
+
+        return self._write(promoting(self._handle, id, to, Where(owner, private)))
 
     # Work in flight
 

@@ -25,11 +25,13 @@ from memvouch.results import Memory, Recalled
 from memvouch.search.query import Feature
 from memvouch.search.ranking import rank
 from memvouch.search.rows import Filters
+from memvouch.system import clock
 from memvouch.views.catalog import ArchiveCatalog, Catalog
 from memvouch_protocol.errors import Malformed
 from memvouch_protocol.events import Head, Read
 from memvouch_protocol.ids import fold, folder_of
 from memvouch_protocol.limits import MAX_RESULTS
+from memvouch_protocol.rules.review import DAY_MS
 
 
 class Search(NamedTuple):
@@ -126,6 +128,14 @@ def filters_of(log: CheckedLog, spaces: list[str | None], search: Search) -> Fil
         tags=tuple(fold(tag).encode(errors="replace").decode() for tag in tags),
         author=None if search.author is None else agent_name(search.author),
         versions=between(log, search.since, search.until) if is_timed else None,
+        expired=_expired(log) if search.at is None else (),
+    )
+
+
+def _expired(log: CheckedLog) -> tuple[tuple[str, int], ...]:
+    folders, now = log.store.state.policy().folders.items(), clock.now()
+    return tuple(
+        (name, now - days * DAY_MS) for name, one in folders if (days := one.lifetime_days)
     )
 
 

@@ -13,6 +13,7 @@ class Filters(NamedTuple):
     tags: tuple[str, ...] = ()  # folded; a memory needs them all
     author: str | None = None
     versions: range | None = None
+    expired: tuple[tuple[str, int], ...] = ()  # folders, each with the last time that is too old
 
 
 class Row(NamedTuple):
@@ -42,6 +43,8 @@ _WITHIN = "(key = {0} OR substr(key, 1, length({0}) + 1) IN ({0} || '/', {0} || 
 PASSES = f"""(:folder IS NULL OR {_WITHIN.format(":folder")})
     AND (:branch IS NULL OR folder != 'branches' OR {_WITHIN.format(":branch")})
     AND (:author IS NULL OR author = :author) AND version >= :start AND version < :stop
+    AND (:expired IS NULL OR NOT EXISTS (SELECT 1 FROM json_each(:expired) AS lapse
+        WHERE lapse.key = m.folder AND m.time <= lapse.value))
     AND (:tags IS NULL OR NOT EXISTS (
         SELECT value FROM json_each(:tags) EXCEPT SELECT value FROM json_each(m.tags)))"""
 """A condition on `memories AS m`. It takes what `parameters` gives."""
@@ -58,6 +61,7 @@ def parameters(filters: Filters) -> dict[str, object]:
         "branch": filters.branch,
         "author": filters.author,
         "tags": msgspec.json.encode(filters.tags).decode() if filters.tags else None,
+        "expired": msgspec.json.encode(dict(filters.expired)).decode() if filters.expired else None,
         "start": versions.start,
         "stop": versions.stop,
     }
