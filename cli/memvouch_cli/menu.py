@@ -22,6 +22,7 @@ SECTIONS = {
         "restore": "writing",
         "rename": "writing",
         "import": "importing",
+        "dump": "importing",
         "sync": "sync",
         "now": "work",
         "worklog": "work",

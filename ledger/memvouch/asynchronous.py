@@ -251,6 +251,7 @@ class AsyncClient(_Twin[Client]):
     lock = _awaited(Client.lock)
     quarantine = _awaited(Client.quarantine)
     erase = _awaited(Client.erase)
+    dump = _awaited(Client.dump)
     import_files = _awaited(Client.import_files)
     sync = _awaited(Client.sync)
     similar = _awaited(Client.similar)

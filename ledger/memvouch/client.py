@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from memvouch.admin.tokens import Tokens
     from memvouch.bench.labelled import Labelled
     from memvouch.bench.results import Benched
+    from memvouch.importers.dump import Dumped
     from memvouch.lineage.results import Reader, Rollback, Taint, Why
     from memvouch.memory.feedback import Vote, Worth
     from memvouch.memory.grep import Grepped
@@ -379,6 +380,12 @@ class Client:
 
         given = [Path(path) for path in paths]
         return import_paths(self._handle, given, into, Where(None, private), progress)
+
+    def dump(self, file: StrPath) -> "Dumped":
+        """Write the active shared memories to a new .jsonl file that `import_files` reads."""
+        from memvouch.importers.dump import dump
+
+        return dump(self._handle, file)
 
     def sync(
         self,

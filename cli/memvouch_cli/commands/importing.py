@@ -1,4 +1,4 @@
-"""`import`."""
+"""`import` and `dump`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -34,6 +34,19 @@ def import_(call: Call, paths: tuple[Path, ...], into: str | None, private: bool
         "Mend what is listed, then import again. Whatever is not listed went in.",
     )
     return Reply(imported, _report(imported), refusal if imported.refused else None)
+
+
+@command("memvouch dump memories.jsonl")
+@click.argument("file", type=PATH)
+def dump(call: Call, file: Path) -> Reply:
+    """Write shared memory as JSON lines that `import` reads back.
+
+    The file must be new. It holds no history, no signatures and no private memory.
+    """
+    dumped = call.client.dump(file)
+    lines: list[Line] = [[good("Dumped "), f"{memories(dumped.memories)} to {dumped.path}."]]
+    lines += [[wary("Withheld "), name] for name in dumped.withheld]
+    return Reply(dumped, lines)
 
 
 def _report(imported: Imported) -> Iterator[Line]:

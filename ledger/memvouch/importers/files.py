@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from memvouch.importers.found import NOT_A_NOTE, Found, Refused, empty, not_utf8
-from memvouch.importers.jsonl import read_jsonl
+from memvouch.importers.jsonl import read_document, read_jsonl
+from memvouch.importers.typed import is_profile, typed_note
 from memvouch.importers.walk import shown, unreadable, walk
 from memvouch.pages.parse import decode_page, page_id_at, parse_page
 from memvouch.pages.paths import INDEX_MARK
@@ -73,6 +74,8 @@ class _Reader:
         try:
             if path.suffix.lower() == ".jsonl":
                 yield from read_jsonl(path, shown(path), self._into)
+            elif path.suffix.lower() == ".json":
+                yield from read_document(path, shown(path), self._into)
             elif path.suffix.lower() in (".md", ".markdown"):
                 yield self._markdown(path, page_id)
             else:
@@ -91,11 +94,12 @@ class _Reader:
         memories = parse_page(text, page)
         if not memories:
             return empty(origin)
+        page, memories, private = typed_note(text, page, memories, self._into)
         earlier = self._pages.setdefault(fold(f"{page}#"), origin)
         if earlier != origin:
             cause = f"{earlier} has the same id, {page}"
             return Refused(origin, cause, "Rename one of them, or import it into another folder.")
-        return Found(origin, memories, whole_page=True)
+        return Found(origin, memories, whole_page=True, private=private or is_profile(path))
 
     def _page_id(self, relative: PurePosixPath, folder: str) -> str:
         names = [_segment(name) for name in (*relative.parent.parts, relative.stem)]

@@ -9,6 +9,7 @@ class Found(msgspec.Struct, frozen=True):
     origin: str
     memories: list[Content]
     whole_page: bool  # true for a Markdown file: these are all the memories of one page
+    private: bool = False  # the source says so, whatever folder it goes to
 
 
 NOT_A_NOTE = "not Markdown or JSON lines"

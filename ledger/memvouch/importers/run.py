@@ -166,11 +166,16 @@ class _Import:
             self.proposed += memories
             self.proposals.append(proposal)
 
-    def _name(self, log: CheckedLog, memory_id: str) -> naming.Named:
-        return destination(self._handle, log, naming.name(log.ledger, memory_id), self._where)
+    def _name(self, log: CheckedLog, memory_id: str, private: bool) -> naming.Named:
+        if private and self._where.private is False:
+            raise Denied("This type of note is private.", "Import it without asking to share it.")
+        where = Where(None, True) if private else self._where
+        return destination(self._handle, log, naming.name(log.ledger, memory_id), where)
 
     def _edits(self, log: CheckedLog, found: Found) -> list[Edit]:
-        return _edits(log, found, [self._name(log, memory.id) for memory in found.memories])
+        return _edits(
+            log, found, [self._name(log, memory.id, found.private) for memory in found.memories]
+        )
 
     def _claim(self, log: CheckedLog, found: Found) -> Found:
         """Give each memory its full id, and leave out any that this import has already taken."""
@@ -181,7 +186,7 @@ class _Import:
                 memory = _misfits_to_metadata(memory)
             admit(memory)
             if memory.id:
-                named = self._name(log, memory.id)
+                named = self._name(log, memory.id, found.private)
             else:
                 named, held = place_sentence(self._handle, log, memory, self._into, self._where)
                 if held is not None and held.change.status == "active":
@@ -238,7 +243,7 @@ def _edits(log: CheckedLog, found: Found, names: list[naming.Named]) -> list[Edi
                 memory, id=old.id, layout=memory.layout if found.whole_page else old.layout
             )
         elif not found.whole_page:
-            memory = replace(memory, layout=new_layout(log, named))
+            memory = replace(memory, layout=memory.layout or new_layout(log, named))
         if old is None or not is_same(memory, old):
             carries = [held] if held and old and old.text == memory.text else []
             edits.append(put(named, memory, held, carries))
