@@ -6,6 +6,7 @@ import pytest
 
 import memvouch
 from memvouch import Conflict, NotFound
+from memvouch.memory import reading
 from support import damage
 
 pytestmark = pytest.mark.contract
@@ -223,3 +224,16 @@ def test_readers_audits_and_exports_never_take_an_erasure_for_tampering(
         racer.result()
     copy(memory)
     assert damage.files_holding([WORD], ledger, export) == set()
+
+
+def test_a_get_that_an_erasure_overtakes_finds_the_memory_erased(memory, operator, monkeypatch):
+    memory.remember(WORD, id="facts/x")
+    usual = reading._joined
+
+    def overtaken(*arguments):
+        operator.erase("facts/x", apply=True)
+        return usual(*arguments)
+
+    monkeypatch.setattr(reading, "_joined", overtaken)
+    with pytest.raises(NotFound, match="was erased"):
+        memory.get("facts/x")

@@ -96,3 +96,21 @@ def test_the_third_time_a_pitfall_is_suggested_as_a_rule(memory, ledger):
     assert (
         "pitfalls/a, pitfalls/b, pitfalls/c" in cli("maintain", "--rules", "--ledger", ledger).out
     )
+
+
+@pytest.mark.contract
+def test_taint_flows_through_a_merge(memory):
+    bad = memory.remember("Deploys freeze on Fridays.", id="facts/a").entry
+    memory.remember("Deploys freeze on Fridays.", id="facts/b")
+    memory.maintain(apply=True)
+    tainted = memory.taint(f"facts/a@{bad}").memories
+    assert [one.id for one in tainted if one.status == "active"] == ["facts/b"]
+
+
+def test_a_locked_memory_and_another_owners_are_left_alone(memory, operator, wait):
+    memory.remember("a guess", id="facts/locked", confidence=0.3)
+    operator.lock("facts/locked")
+    memory.remember("my own guess", id="facts/mine", confidence=0.3, private=True)
+    wait(days=181)
+    assert operator.maintain(apply=True).steps == []
+    assert [step.id for step in memory.maintain().steps] == ["facts/mine"]

@@ -11,6 +11,7 @@ from memvouch.challenges import parse_challenge
 from memvouch.handle import Handle
 from memvouch.log.checked import CheckedLog, Held
 from memvouch.log.signing import Statement
+from memvouch.log.source import despite_erasures
 from memvouch.memory import naming
 from memvouch.memory.moments import Moment, size_at
 from memvouch.memory.naming import Named
@@ -39,7 +40,20 @@ def get(
     challenge: str | None = None,
 ) -> Got:
     asked = challenge_of(challenge, peek)
-    log = handle.log()
+    return despite_erasures(
+        handle.log, lambda log: _get(handle, log, memory_id, where, at, peek, asked)
+    )
+
+
+def _get(
+    handle: Handle,
+    log: CheckedLog,
+    memory_id: str,
+    where: Where,
+    at: Moment | None,
+    peek: bool,
+    asked: bytes | None,
+) -> Got:
     size = size_at(log, at)
     named, held = find(handle, log, memory_id, where, size)
     state, place = log.store.state, named.place
