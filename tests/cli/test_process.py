@@ -127,3 +127,12 @@ def test_bash_completes_commands_and_options():
         "add key list remove revoke rotate show",
         "--peek --private",
     ]
+
+
+def test_a_name_that_the_locale_cannot_spell_stops_no_command(ledger, tmp_path):
+    (lines := tmp_path / "notes.jsonl").write_bytes(b'{"id": "facts/zo\\u00eb", "text": "Tea."}')
+    plain = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0, "MEMVOUCH_LEDGER": ledger}
+    process("import", lines, **plain)
+    assert "Tea." in process("recall", "tea", **plain).out
+    cli("list", "--ledger", ledger)
+    assert (ledger / "memory/facts/zoë.md").exists()

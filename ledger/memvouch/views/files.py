@@ -167,6 +167,10 @@ class FileView:
     def _fingerprint_of(self, path: str) -> bytes | None:
         """None if there is no file, or an empty one, which is what a power cut leaves."""
         file = self._root / path
+        try:
+            os.fsencode(file)
+        except UnicodeError:  # this locale cannot spell it, so the page waits for one that can
+            return _FOREIGN
         if _is_link(file) or not file.is_relative_to(self._root):
             return _FOREIGN  # a link, which may lead anywhere
         try:
