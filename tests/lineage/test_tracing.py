@@ -6,7 +6,6 @@ import pytest
 import memvouch
 from memvouch import Malformed, NotFound
 from memvouch.lineage import index, terms
-from memvouch.log.checker import Checker
 
 
 def hows(trace):
@@ -140,14 +139,17 @@ def test_an_edited_view_cannot_invent_a_link_and_replay_mends_a_hidden_one(
 
 def test_a_trace_looks_at_no_more_entries_in_a_longer_log(poison, ledger, act, monkeypatch):
     def entries_looked_at():
-        looked, included = set(), Checker.included
+        looked = set()
         with memvouch.open(ledger) as client, monkeypatch.context() as patch:
             client._handle.links()
-            patch.setattr(Checker, "included", lambda *a: looked.add(a[1]) or included(*a))
+            # This client's alone: the others refresh their files in the background meanwhile.
+            checker, included = client._handle.checker, client._handle.checker.included
+            patch.setattr(checker, "included", lambda *a: looked.add(a[0]) or included(*a))
             client.taint("facts/mirror"), client.why("facts/build")
             return set(looked)
 
     short = entries_looked_at()
+    assert short
     for number in range(60):
         act("ann", "other").remember("x", id=f"facts/{number}")
         act("bob", "other").get(f"facts/{number}")
