@@ -150,9 +150,7 @@ def _narrow(handle: Handle, grant: Grant) -> None:
 def _erase(handle: Handle, log: CheckedLog, erase: Erase) -> None:
     era = log.keyring.eras[-1]
     held = (log.current(v.address(), min(era, (v.entry or 0) + 1)) for v in erase.versions)
-    versions = {
-        o.change.address(): o.change.at(o.version) for o in held if o and not _is_gone(log, o)
-    }
+    versions = {o.change.address(): o.as_version for o in held if o and not _is_gone(log, o)}
     for draft in drafts_of(log, {version.address() for version in erase.versions}):
         if not _is_gone(log, draft):
             versions.setdefault(draft.change.address(), draft.change.at(None))

@@ -58,7 +58,7 @@ def put(named: Named, memory: Content, prev: Held | None, carries: Iterable[Held
         size=size_of(memory),
         locked=prev is not None and prev.change.locked,
         prev=prev and prev.version,
-        carries=tuple(held.change.at(held.version) for held in carries),
+        carries=tuple(held.as_version for held in carries),
         sealed=sealed,
     )
     return Edit(change, blob, opened)

@@ -65,7 +65,7 @@ def _refuse_guessing(handle: Handle, log: CheckedLog, memory_id: str, where: Whe
 def _plan(log: CheckedLog, place: Place, latest: Held | None) -> _Plan:
     versions = [held for held, _ in lineage(log, latest)] if latest else []
     last = {place.address(): place.at(None)}
-    last.update({held.change.address(): held.change.at(held.version) for held in versions})
+    last.update({held.change.address(): held.as_version for held in versions})
     brought = [*(held for held in versions if held.change.keeps is None), *drafts_of(log, last)]
     texts = sorted((held for held in brought if not log.erasure(held)), key=lambda h: h.version)
     through = [last[address] for address in dict.fromkeys(held.change.address() for held in texts)]

@@ -7,8 +7,8 @@ from msgspec.structs import astuple
 from memvouch.handle import Handle
 from memvouch.log.checked import Held
 from memvouch.log.signing import Statement
-from memvouch.memory.places import Where, find, is_active
-from memvouch.memory.reading import missing
+from memvouch.memory.places import Where
+from memvouch.memory.reading import find_active
 from memvouch.results import Utility
 from memvouch.search.rows import Filters, rows_of
 from memvouch.search.utility import utilities
@@ -28,18 +28,14 @@ def feedback(handle: Handle, memory_id: str, vote: Vote, where: Where) -> Worth:
     if vote not in ("useful", "useless", None):
         raise Malformed(f"{vote!r:.40} is not a vote.", 'Give "useful", "useless" or None.')
     log = handle.log()
-    named, held = find(handle, log, memory_id, where)
-    if held is None or not is_active(held):
-        raise missing(log, named, held)
+    named, held = find_active(handle, log, memory_id, where)
     [entry] = handle.append(log, [Statement(Feedback(held.as_version, vote))])
     return _worth(handle, named.id, held, entry)
 
 
 def explain(handle: Handle, memory_id: str, where: Where) -> Worth:
     log = handle.log()
-    named, held = find(handle, log, memory_id, where)
-    if held is None or not is_active(held):
-        raise missing(log, named, held)
+    named, held = find_active(handle, log, memory_id, where)
     return _worth(handle, named.id, held, None)
 
 

@@ -11,7 +11,7 @@ from memvouch.memory.edits import Edit, keep, new_layout, put
 from memvouch.memory.naming import Named
 from memvouch.memory.places import Where, destination, find, is_active, is_quarantined
 from memvouch.memory.plans import Plan
-from memvouch.memory.reading import missing
+from memvouch.memory.reading import find_active, missing
 from memvouch.notices import notify
 from memvouch.results import Written
 from memvouch_protocol.errors import Conflict, NotFound
@@ -74,9 +74,7 @@ def renaming(handle: Handle, memory_id: str, new_id: str, where: Where) -> Plan:
     wanted = naming.name(handle.ledger, new_id)
 
     def plan(log: CheckedLog) -> tuple[Written, list[Edit]]:
-        named, held = _existing(handle, log, memory_id, where)
-        if not is_active(held):
-            raise missing(log, named, held)
+        named, held = find_active(handle, log, memory_id, where)
         _refuse_append_only(log, held)
         target = destination(handle, log, wanted, Where(named.place.owner))
         old, written = log.blob(held).memory, _as_it_is(target, held)

@@ -65,7 +65,7 @@ def _get(
     # Finding nothing is a read too: an agent can prove that it looked. But a folder's name would
     # stay in the log for good, so a look in one that does not exist leaves it out.
     exists = place.folder in state.policy().folders or state.head(place.owner, place.folder)
-    versions = [part.change.at(part.version) for part in parts]
+    versions = [part.as_version for part in parts]
     read = Read(
         tuple(versions or [place.at(held and held.version)] * bool(exists)), challenge=asked
     )
@@ -175,6 +175,15 @@ def checked_query(query: str) -> str:
     if len(query) > MAX_QUERY_CHARS:
         raise Malformed(f"A query may have at most {MAX_QUERY_CHARS:,} characters.", "Shorten it.")
     return query.encode(errors="replace").decode()
+
+
+def find_active(
+    handle: Handle, log: CheckedLog, memory_id: str, where: Where
+) -> tuple[Named, Held]:
+    named, held = find(handle, log, memory_id, where)
+    if held is None or not is_active(held):
+        raise missing(log, named, held)
+    return named, held
 
 
 def missing(log: CheckedLog, named: Named, held: Held | None, entry: int | None = None) -> NotFound:
